@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+project(logchute VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Crash-safe logging offload for spdlog"
+)
+
+option(LOGCHUTE_BUILD_SINK "Build logchute::sink, which needs spdlog" ON)
+option(LOGCHUTE_BUILD_COLLECTOR "Build the logchute command" ${PROJECT_IS_TOP_LEVEL})
+option(LOGCHUTE_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests and examples" ON)
+  option(LOGCHUTE_BUILD_BENCH "Build the benchmarks" OFF)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  include(cmake/warnings.cmake)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(shared)
+if(LOGCHUTE_BUILD_SINK OR LOGCHUTE_BUILD_COLLECTOR)
+  add_subdirectory(sink)
+endif()
+if(LOGCHUTE_BUILD_COLLECTOR)
+  add_subdirectory(collector)
+endif()
+if(LOGCHUTE_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND LOGCHUTE_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,8 @@
+# Only for builds of this project itself. The presets also make warnings errors; a plain build does
+# not, so that a newer compiler cannot stop an install.
+if(MSVC)
+  add_compile_options(/W4 /permissive- /utf-8)
+else()
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                      -Wno-missing-field-initializers)
+endif()

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <utility>
+
+#include "shared/util/byte_buffer.h"
+
+namespace logchute {
+
+// Gathers rendered text into large writes. Its memory stays bounded, whatever the size of a record.
+class output {
+ public:
+  using destination = std::function<void(std::string_view)>;
+
+  // A piece of this size is worth a write of its own, and is never copied.
+  static constexpr std::size_t large_piece = 64 * KiB;
+
+  explicit output(destination write) : write_(std::move(write)) {}
+
+  // For small pieces: write at most `count` bytes at the returned address, then call end_at().
+  char* room(std::size_t count) {
+    if (buffer_.size() >= 512 * KiB) [[unlikely]] {
+      flush();
+    }
+    return buffer_.room(count);
+  }
+  void end_at(const char* end) { buffer_.end_at(end); }
+
+  void append(std::string_view text) {
+    if (text.size() < large_piece) [[likely]] {
+      end_at(put(room(text.size()), text));
+    } else {
+      flush();
+      write_(text);
+    }
+  }
+
+  void flush() {
+    const std::string_view pending = buffer_.view();
+    buffer_.clear();  // first, so that nothing is written twice if the destination throws
+    if (!pending.empty()) write_(pending);
+  }
+
+ private:
+  destination write_;
+  byte_buffer buffer_;
+};
+
+}  // namespace logchute

@@ -1,0 +1,46 @@
+// Records as text. The bytes depend on the record and the format alone, never on the time, the zone
+// or the locale here: recovery after a crash renders again and compares.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "collector/render/json.h"
+#include "collector/render/output.h"
+#include "collector/render/time_text.h"
+#include "shared/record/record.h"
+
+namespace logchute {
+
+enum class format : std::uint8_t {
+  text,     // the application's own line, else spdlog's default pattern
+  message,  // the message alone
+  json,     // one object a line
+};
+
+// One thread at a time.
+class renderer {
+ public:
+  explicit renderer(format style) : style_(style) {}
+
+  void render(const record& item, output& out);
+  // Renders each plain entry in `bytes`.
+  void render_all(std::string_view bytes, output& out);
+
+  // The default pattern up to the message: "[2027-01-01 09:30:00.000] [orders] [info] ". Writes at
+  // most prefix_limit(item) bytes, and returns their end. `level_at` gets the level's place.
+  char* put_prefix(char* to, const record& item, char** level_at = nullptr);
+  static std::size_t prefix_limit(const record& item) {
+    return 64 + item.logger.size() + item.extras.size();
+  }
+
+ private:
+  void render_text(const record& item, output& out);
+  void render_json(const record& item, output& out);
+
+  format style_;
+  time_text time_;
+  json_strings strings_;
+};
+
+}  // namespace logchute

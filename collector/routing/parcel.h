@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "shared/util/byte_buffer.h"
+
+namespace logchute {
+
+// The one private copy of a batch of records, shared by every subscriber that wants any of them.
+// It holds about 256 KiB of plain entries in order, or a single larger one.
+struct parcel {
+  std::uint64_t queue_identity = 0;  // sequence numbers count within one identity
+  std::uint64_t first_seq = 0;
+  std::uint64_t next_seq = 0;  // a notice of damage shares its number with the record after it
+  byte_buffer bytes;
+};
+
+using parcel_ptr = std::shared_ptr<const parcel>;
+
+}  // namespace logchute

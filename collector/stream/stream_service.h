@@ -1,0 +1,55 @@
+// Serves records to network subscribers. This is all that the rest of the collector sees of them.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "collector/routing/parcel.h"
+#include "collector/stream/stream_options.h"
+#include "shared/queue/name.h"
+
+namespace logchute {
+
+// What the streams need to know of the collector around them. Callbacks may run on any thread.
+struct stream_host {
+  queue_name queue;
+  std::string group;  // may use the queue besides its owner; empty if none
+  std::uint64_t queue_identity = 0;
+  std::uint64_t first_seq = 0;  // of the first record that this collector will publish
+  std::string history_file;     // holds what history no longer does; empty if none
+  // Returns once all that was logged before the call has been published, or after the timeout.
+  std::function<void(std::chrono::nanoseconds)> catch_up;
+  // Whether the queue has room enough that publish() may wait for a fast subscriber.
+  std::function<bool()> may_wait;
+  // A JSON array that describes the files, for the status document.
+  std::function<std::string()> files_json;
+};
+
+class stream_service {
+ public:
+  // Listens at once. Throws logchute::error.
+  stream_service(const stream_options& options, stream_host host);
+  // Gives subscribers a short while to take what waits for them, then closes everything.
+  ~stream_service();
+
+  // Called for each parcel, in order, from one thread.
+  void publish(parcel_ptr records);
+
+  // Called about once a second: makes the socket anew if it has been deleted.
+  void keep_listening();
+
+ private:
+  struct impl;
+  std::unique_ptr<impl> impl_;
+};
+
+// The status document of the queue's collector, as JSON, or nothing if it does not answer in time.
+std::string fetch_collector_status(const queue_name& queue, std::chrono::nanoseconds timeout);
+
+// Where the queue's collector listens.
+std::string socket_path(const queue_name& queue);
+
+}  // namespace logchute

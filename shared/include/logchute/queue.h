@@ -1,0 +1,111 @@
+// A queue of records in shared memory: many writers in many processes, one reader, first in, first
+// out. A record survives the death of any process from the moment that write() returns true.
+//
+// A queue is named by the argument, else by $LOGCHUTE_QUEUE, else "default". A plain name is this
+// user's queue in shared memory; a name with a path separator is the path of the queue's file.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace logchute {
+
+// Thrown when a queue cannot be opened. The text names the cause and the cure.
+class error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class open_mode {
+  open_or_create,  // whoever comes first creates it
+  create,          // fail if it exists
+  open,            // fail if it does not
+};
+
+// What a write does when the queue has reached its limit.
+enum class when_full {
+  wait,   // wait up to max_wait while a reader is attached, then refuse and count
+  block,  // wait for as long as it takes, reader or not
+  drop,   // never wait: refuse and count
+};
+
+struct queue_options {
+  // Fixed by whoever creates the queue.
+  std::uint64_t limit = 0;       // bytes; 0 is $LOGCHUTE_QUEUE_SIZE, else 512 MiB
+  std::uint32_t block_size = 0;  // a power of two from 1 KiB to 256 KiB; 0 is 16 KiB
+  bool checksums = false;        // a queue on a disk always has them
+
+  std::string group;  // may use the queue besides its owner; empty is $LOGCHUTE_GROUP
+  open_mode mode = open_mode::open_or_create;
+
+  // For writers.
+  logchute::when_full when_full = logchute::when_full::wait;
+  std::chrono::milliseconds max_wait{5000};
+};
+
+// Any number of threads may share a writer, and it stays usable on both sides of a fork.
+// Destroying it closes it; its records stay in the queue.
+class writer {
+ public:
+  explicit writer(std::string_view queue = {}, const queue_options& options = {});
+  writer(writer&&) noexcept;
+  writer& operator=(writer&&) noexcept;
+  ~writer();
+
+  // False means refused: the queue is full, or the record is larger than max_record_size().
+  // The reader learns how many were refused, in their place.
+  bool write(const void* bytes, std::size_t size);
+  bool write(std::string_view text) { return write(text.data(), text.size()); }
+
+  // Half the queue's limit.
+  [[nodiscard]] std::size_t max_record_size() const noexcept;
+
+ private:
+  struct impl;
+  std::unique_ptr<impl> impl_;
+};
+
+// A record, or the notice that stands where `lost` records would have been.
+struct message {
+  std::uint64_t seq = 0;   // counts from 1, without gaps, for the life of the queue
+  std::uint64_t lost = 0;  // if not 0, this is a notice and `data` says why in words
+  std::string_view data;   // valid until the next call on the reader
+};
+
+// A queue has one reader at a time, used by one thread at a time and not across a fork.
+//
+// A record leaves the queue at the call after the one that returned it, or when the reader is
+// destroyed. So if the reader's process is killed, its successor sees at most that record again.
+class reader {
+ public:
+  static constexpr std::chrono::nanoseconds forever = std::chrono::nanoseconds::max();
+
+  explicit reader(std::string_view queue = {}, const queue_options& options = {});
+  reader(reader&&) noexcept;
+  reader& operator=(reader&&) noexcept;
+  ~reader();
+
+  // Both sleep until there is a record, and return nothing once the timeout has passed.
+  std::optional<message> read(std::chrono::nanoseconds timeout = forever);
+  std::optional<std::size_t> next_size(std::chrono::nanoseconds timeout = forever);
+
+ private:
+  struct impl;
+  std::unique_ptr<impl> impl_;
+};
+
+// Visits the records that wait in the queue, in order, and leaves them there.
+void dump(std::string_view queue, const std::function<void(const message&)>& visit,
+          const queue_options& options = {});
+
+// Deletes the queue. Unless forced, throws if it is in use or holds records.
+void remove_queue(std::string_view queue, bool force = false, const queue_options& options = {});
+
+}  // namespace logchute

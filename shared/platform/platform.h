@@ -1,0 +1,174 @@
+// All that the queue needs from the operating system. One source file per system implements it.
+// Paths and names are UTF-8. Failures throw logchute::error unless a function returns bool.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace logchute::platform {
+
+// Files ----------------------------------------------------------------------------------------
+
+// Tells one file from another that has, or once had, the same path.
+struct file_id {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  bool operator==(const file_id&) const = default;
+};
+
+// An open queue file.
+class file {
+ public:
+  // Nothing if it does not exist. Never follows a symbolic link at the end of the path.
+  static std::optional<file> open(const std::string& path);
+  // Opens the file again if the path still leads to it, and this process still may.
+  static std::optional<file> reopen(const std::string& path, file_id expected);
+  // An empty file that nobody else can see yet, for its owner and `group`, if any.
+  static file draft(const std::string& path, const std::string& group);
+  // Gives a draft its name. False if the name has been taken in the meantime.
+  bool publish(const std::string& path);
+
+  file(file&& other) noexcept { *this = std::move(other); }
+  file& operator=(file&& other) noexcept {
+    std::swap(handle_, other.handle_);
+    std::swap(draft_path_, other.draft_path_);
+    return *this;
+  }
+  ~file();
+
+  // Throws unless it belongs to this user or to `group`, and is closed to everyone else.
+  void check_private(const std::string& path, const std::string& group) const;
+
+  [[nodiscard]] file_id id() const;
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] bool on_disk() const;
+  // Sets a draft's size, with storage for the first `backed` bytes. False if there is no room.
+  bool resize(std::uint64_t size, std::uint64_t backed);
+  bool read_start(void* into, std::size_t size) const;
+  bool write_start(const void* from, std::size_t size);
+  void sync();
+
+  // Whether anyone holds a byte_lock in the range. True if the system will not say.
+  [[nodiscard]] bool locked(std::uint64_t first, std::uint64_t count = 1) const;
+
+  [[nodiscard]] std::intptr_t handle() const { return handle_; }
+
+ private:
+  explicit file(std::intptr_t handle) : handle_(handle) {}
+
+  std::intptr_t handle_ = -1;
+  std::string draft_path_;  // where the system needs a draft to have a name
+};
+
+// The file at the path, if there is one.
+std::optional<file_id> identify(const std::string& path);
+void remove_file(const std::string& path);
+
+// A kernel lock on a range of a file, which ends with this object or with the process.
+class byte_lock {
+ public:
+  enum class kind {
+    exclusive,  // a forked child does not hold it
+    inherited,  // exclusive, and held until the process and all its forks have let go
+    shared,
+  };
+  // Nothing if someone else holds it. The lock takes over `through`, which must hold no other.
+  static std::optional<byte_lock> acquire(file through, std::uint64_t first, std::uint64_t count,
+                                          kind how);
+
+  byte_lock(byte_lock&&) noexcept;
+  byte_lock& operator=(byte_lock&&) noexcept;
+  ~byte_lock();
+
+ private:
+  struct holder;
+  explicit byte_lock(std::unique_ptr<holder> held);
+  std::unique_ptr<holder> held_;
+};
+
+// A whole file in memory. It does not need the file to stay open. Offsets count from its start.
+class mapping {
+ public:
+  // Bytes from `backed` on are the reserve, and may be touched only where back() has succeeded.
+  mapping(const file& source, std::uint64_t size, std::uint64_t backed);
+  mapping(const mapping&) = delete;
+  mapping& operator=(const mapping&) = delete;
+  ~mapping();
+
+  [[nodiscard]] char* data() const { return data_; }
+
+  // Makes sure that the range has storage, without changing its bytes. False if there is no room.
+  // After one success, ranges that other processes have backed may be touched too.
+  bool back(std::uint64_t offset, std::uint64_t size, bool for_writing) const;
+  // Returns the storage of the range, where the system can.
+  void give_back(std::uint64_t offset, std::uint64_t size) const;
+
+ private:
+  bool open_reserve() const;
+
+  char* data_ = nullptr;
+  std::uint64_t size_;
+  std::uint64_t backed_;
+  mutable std::atomic<bool> reserve_open_ = false;
+  std::intptr_t handle_ = -1;  // where the system needs one
+};
+
+// Lets any process wake the one that waits on a word in the mapping.
+class bell {
+ public:
+  bell(std::atomic<std::uint32_t>& word, std::uint64_t queue_identity);
+  bell(const bell&) = delete;
+  bell& operator=(const bell&) = delete;
+  ~bell();
+
+  // Adds one to the word, and wakes the waiter.
+  void ring() const;
+  // Returns once the word differs from `seen` or the time has passed, and sometimes sooner.
+  void wait(std::uint32_t seen, std::chrono::nanoseconds timeout) const;
+
+ private:
+  std::atomic<std::uint32_t>& word_;
+  std::intptr_t handle_ = -1;  // where the system needs one
+};
+
+// Names ----------------------------------------------------------------------------------------
+
+// Put before a file name, this gives the path of one of this user's queues in shared memory.
+std::string queue_path_prefix();
+bool has_path_separator(std::string_view name);
+std::string absolute_path(const std::string& path);
+
+// This process ---------------------------------------------------------------------------------
+
+std::uint32_t process_id();
+std::string process_name();
+// Empty if it is not set.
+std::string environment(const char* name);
+// The limit on the memory of this process's container, if it has one.
+std::optional<std::uint64_t> memory_limit();
+// Differs from one boot to the next. It may also change without one.
+std::uint64_t boot_id();
+// Seconds by which local time is ahead of UTC at that moment.
+std::int32_t utc_offset(std::int64_t unix_seconds);
+// Starts a program that outlives this process and shares no terminal, pipe or handle with it.
+void spawn_detached(const std::vector<std::string>& command);
+
+// Goes up in the child of each fork, from the first fork_guard on.
+extern std::atomic<std::uint32_t> forks;
+
+// While one exists, no other thread can fork or make another. They nest.
+class fork_guard {
+ public:
+  fork_guard();
+  fork_guard(const fork_guard&) = delete;
+  fork_guard& operator=(const fork_guard&) = delete;
+  ~fork_guard();
+};
+
+}  // namespace logchute::platform

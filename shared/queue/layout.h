@@ -1,0 +1,245 @@
+// The whole contract between the processes that share a queue. The bytes are the same on every
+// platform. Any writer can scribble on any of them, so a value read from here is never trusted as an
+// index or a size until it has been checked.
+//
+//   queue     one mapped file; many writers, one reader
+//   block     a fixed-size piece of it, which holds entries or one link of a chain
+//   entry     a record's envelope (record/entry.h)
+//   chain     the blocks that hold a record too large for one; its entry points at the first
+//   lease     a writer's hold on a block for the length of one write
+//   lane      a hint: the block that some threads are filling
+//   ticket    a number taken under the lease, which orders entries across blocks
+//   stamp     the gapless sequence number that the reader puts in the ticket's place
+//   reserve   the blocks that have no storage until they are needed
+//
+//   | header | notes | writers | taken bits | block table | spare, primary and reserve blocks |
+//
+// One word in the table holds all that matters about a block, so every step is one atomic
+// operation, and a process that dies or stops between any two leaves nothing that others wait for.
+//
+//                 claim               start            commit             seal
+//   hollow, free -------> claimed ----------> leased <-------> open --------------> sealed
+//          ^               |   ^                       lease     |                     |
+//          +---------------+   +---------------------------------+---------------------+
+//              give back                       the reader retires it, once read
+//
+// `claimed` and `leased` name their owner, who is alive exactly while a kernel lock on the file's
+// byte lock_byte::owner(id) is held. tests/model/queue.pml checks the protocol.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "shared/record/entry.h"
+#include "shared/util/bytes.h"
+
+namespace logchute::layout {
+
+using atomic32 = std::atomic<std::uint32_t>;
+using atomic64 = std::atomic<std::uint64_t>;
+static_assert(atomic64::is_always_lock_free && sizeof(atomic64) == 8 && alignof(atomic64) == 8);
+
+constexpr std::uint64_t magic = 0x6574756863676f6c;  // "logchute"
+constexpr std::uint32_t version = 1;
+
+constexpr std::uint32_t min_block_size = 1 * KiB;
+constexpr std::uint32_t max_block_size = 256 * KiB;
+constexpr std::uint32_t min_blocks = 16;
+constexpr std::uint32_t max_blocks = 1 << 18;
+constexpr std::uint32_t max_record_size = 2 * GiB;
+constexpr std::uint32_t max_lanes = 64;
+constexpr std::uint32_t writer_slots = 2048;
+constexpr std::uint32_t notes_size = 60 * KiB;
+constexpr std::uint32_t no_block = UINT32_MAX;
+// The largest page, and the unit of mapping, on any platform.
+constexpr std::uint64_t granule = 64 * KiB;
+
+// Owners ---------------------------------------------------------------------------------------
+
+// Writers count up from 1. The count wraps after 2^30, and skips any id that is still locked.
+using owner_id = std::uint32_t;
+constexpr owner_id reader_id = 0;
+constexpr std::uint64_t owner_ids = 1 << 30;
+
+// Locks lie far past the end of the file, where they cannot hinder reading it.
+namespace lock_byte {
+constexpr std::uint64_t owner(owner_id id) { return (std::uint64_t{1} << 48) + id; }
+// Shared by those who look without taking. While it is held, no storage is given back.
+constexpr std::uint64_t observers = owner(0) - 1;
+}  // namespace lock_byte
+
+// Blocks ---------------------------------------------------------------------------------------
+
+enum class block_state : std::uint8_t {
+  hollow,   // unused, and probably without storage
+  free,     // unused
+  claimed,  // a link of a chain, or on its way in or out of use
+  leased,   // a writer is appending past used()
+  open,     // holds entries, and has room
+  sealed,   // holds entries, and will get no more
+};
+
+//  63        34 33       19 18        3 2     0
+// |   owner    |  entries  |  used / 8 | state |
+class block_word {
+ public:
+  constexpr explicit block_word(std::uint64_t bits) : bits_(bits) {}
+  constexpr explicit block_word(block_state state, owner_id owner = 0)
+      : bits_(static_cast<std::uint64_t>(state) | std::uint64_t{owner} << 34) {}
+
+  [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
+  [[nodiscard]] constexpr block_state state() const { return static_cast<block_state>(bits_ & 7); }
+  [[nodiscard]] constexpr std::uint32_t used() const { return bits_ & 0x7fff8; }
+  [[nodiscard]] constexpr std::uint32_t entries() const { return (bits_ >> 19) & 0x7fff; }
+  [[nodiscard]] constexpr owner_id owner() const { return static_cast<owner_id>(bits_ >> 34); }
+
+  [[nodiscard]] constexpr bool unused() const { return state() <= block_state::free; }
+  [[nodiscard]] constexpr bool has_entries() const {
+    return state() >= block_state::leased && state() <= block_state::sealed;
+  }
+  // The same contents in another state.
+  [[nodiscard]] constexpr block_word as(block_state state, owner_id owner = 0) const {
+    return block_word((bits_ & 0x3'ffff'fff8) | block_word(state, owner).bits_);
+  }
+  [[nodiscard]] constexpr block_word plus(std::uint32_t bytes, std::uint32_t count) const {
+    return block_word(bits_ + bytes + (std::uint64_t{count} << 19));
+  }
+  constexpr bool operator==(const block_word&) const = default;
+
+ private:
+  std::uint64_t bits_;
+};
+
+// A cache line each, so that writers on different blocks do not disturb each other.
+struct alignas(64) block {
+  atomic64 word;        // a block_word
+  atomic64 ticket;      // the counter when it was claimed; the links of a chain share one value
+  atomic32 next;        // the next link of a chain
+  atomic32 generation;  // counts retirements, and seeds checksums so that stale entries fail theirs
+  atomic32 released;    // bytes at its start that the reader has finished with; only for statistics
+};
+static_assert(sizeof(block) == 64);
+
+// Entries in a block ---------------------------------------------------------------------------
+
+// entry_header::order is a tag byte over a 56-bit number. Stamps sort before tickets, so one merge
+// first replays what an earlier reader had stamped and then goes on with the rest.
+constexpr std::uint64_t number_mask = (std::uint64_t{1} << 56) - 1;
+constexpr std::uint64_t stamp_tag = std::uint64_t{0x9a} << 56;
+constexpr std::uint64_t ticket_tag = std::uint64_t{0xc5} << 56;
+// Stamp 0 marks an entry that needs no delivery: a loss that another entry has reported.
+constexpr std::uint64_t void_stamp = stamp_tag;
+
+constexpr bool is_stamp(std::uint64_t order) { return (order & ~number_mask) == stamp_tag; }
+constexpr bool is_ticket(std::uint64_t order) { return (order & ~number_mask) == ticket_tag; }
+
+// With checksums on, each entry is followed by one (checksum.h).
+constexpr std::uint32_t checksum_size = 8;
+
+struct chain_body {
+  std::uint64_t ticket;    // equals block::ticket in every link
+  std::uint64_t checksum;  // of the record, if checksums are on
+  std::uint32_t first;
+  std::uint32_t size;
+};
+static_assert(sizeof(chain_body) == 24);
+
+// Header ---------------------------------------------------------------------------------------
+
+// Written before the file gets its name, and never again.
+struct description {
+  std::uint64_t magic;
+  std::uint32_t version;
+  std::uint32_t checksums;  // 0 or 1
+  std::uint64_t identity;   // random
+  std::uint32_t block_size;
+  std::uint32_t blocks;
+  std::uint32_t primary_blocks;  // those that have storage from the start
+  std::uint32_t name_size;
+  char name[464];
+  std::uint64_t check;  // a hash of the fields above
+};
+static_assert(sizeof(description) == 512);
+
+// Set in header::ticket while the reader sleeps. A writer that sees it rings the bell.
+constexpr std::uint64_t sleep_bit = std::uint64_t{1} << 63;
+
+// Fields are grouped by who writes them and how often; 128 bytes is a pair of cache lines.
+struct header {
+  description fixed;
+
+  alignas(128) atomic64 ticket;  // the one line that every write changes
+
+  // Read by every write, changed rarely.
+  alignas(128) atomic64 refused;  // records that writers could not keep
+  atomic64 announced;             // how many of those a loss entry covers
+  atomic64 largest_record;
+
+  alignas(128) atomic32 lanes[max_lanes];
+  atomic32 spare_lane;  // for errors, once all other blocks are in use
+
+  alignas(128) atomic32 bell;
+  atomic32 reader_pid;     // 0 once a reader has left in good order; a hint, never the judge
+  atomic64 last_owner;     // the id counter
+  atomic64 booking;        // allocator.h
+  atomic64 boot;           // the boot in which the file was last used
+  atomic64 start_attempt;  // when a sink last started a collector
+
+  // The reader's.
+  alignas(128) atomic64 released;  // a stamp: all below it have been delivered
+  atomic64 next_seq;               // the next stamp, give or take a batch
+  atomic64 flushed;                // all that was committed before this ticket has been delivered
+  atomic64 reported;               // the highest loss_body::total that has been stamped
+  atomic64 damaged;                // records lost to damage
+};
+static_assert(offsetof(header, ticket) == 512 && offsetof(header, refused) == 640 &&
+              offsetof(header, lanes) == 768 && offsetof(header, bell) == 1152 &&
+              offsetof(header, released) == 1280 && sizeof(header) == 1408);
+
+// Who writes, for `logchute stat`. Nothing depends on it, and a writer that finds no slot goes on.
+struct writer_slot {
+  atomic32 id;  // free if 0, or if its owner is dead
+  atomic32 pid;
+  char name[56];
+};
+static_assert(sizeof(writer_slot) == 64);
+
+// Where things are -----------------------------------------------------------------------------
+
+struct geometry {
+  std::uint32_t block_size = 0;
+  std::uint32_t blocks = 0;
+  std::uint32_t primary_blocks = 0;
+
+  // The reader keeps what it likes in the notes; the collector keeps its checkpoints there.
+  static constexpr std::uint64_t notes_at = 4 * KiB;
+  static constexpr std::uint64_t writers_at = notes_at + notes_size;
+  // A bit per block. Set means in use; clear means unused, or in the middle of changing.
+  static constexpr std::uint64_t taken_at = writers_at + writer_slots * sizeof(writer_slot);
+
+  [[nodiscard]] constexpr std::uint32_t taken_words() const { return (blocks + 63) / 64; }
+  [[nodiscard]] constexpr std::uint64_t table_at() const {
+    return round_up(taken_at + 8 * std::uint64_t{taken_words()}, 4 * KiB);
+  }
+  [[nodiscard]] constexpr std::uint64_t block_at(std::uint32_t index) const {
+    return round_up(table_at() + blocks * sizeof(block), granule) +
+           std::uint64_t{index} * block_size;
+  }
+  [[nodiscard]] constexpr std::uint64_t file_size() const { return block_at(blocks); }
+  [[nodiscard]] constexpr std::uint64_t limit() const { return std::uint64_t{blocks} * block_size; }
+
+  // Part-filled blocks take at most a sixteenth of the queue, and so do those kept for errors,
+  // which are the first.
+  [[nodiscard]] constexpr std::uint32_t lanes() const {
+    return std::bit_floor(std::min(blocks / 16, max_lanes));
+  }
+  [[nodiscard]] constexpr std::uint32_t spare_blocks() const {
+    return std::clamp(primary_blocks / 16, 1U, 64U);
+  }
+  [[nodiscard]] constexpr std::uint32_t links_for(std::uint32_t size) const {
+    return static_cast<std::uint32_t>((std::uint64_t{size} + block_size - 1) / block_size);
+  }
+};
+
+}  // namespace logchute::layout

@@ -1,0 +1,116 @@
+// A queue's file, created if need be, checked and mapped. Safe to share between threads.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <span>
+
+#include "logchute/queue.h"
+#include "shared/platform/platform.h"
+#include "shared/queue/layout.h"
+#include "shared/queue/name.h"
+
+namespace logchute {
+
+// Thrown in open_mode::open if there is no such queue.
+class no_such_queue : public error {
+ public:
+  using error::error;
+};
+
+class mapped_queue {
+ public:
+  enum class role {
+    writer,    // keeps no descriptor, since its host may close them all
+    reader,    // keeps the file open, so that it can probe locks after the file has been deleted
+    observer,  // as a reader, and also takes a file that has been cut short
+  };
+  mapped_queue(const queue_name& name, const queue_options& options, role as);
+
+  [[nodiscard]] const queue_name& name() const { return name_; }
+  [[nodiscard]] std::uint64_t identity() const { return identity_; }
+  [[nodiscard]] const layout::geometry& geometry() const { return geometry_; }
+  [[nodiscard]] std::uint32_t checksum_size() const { return checksum_size_; }
+
+  [[nodiscard]] layout::header& header() const { return *at<layout::header>(0); }
+  [[nodiscard]] std::span<char> notes() const {
+    return {at<char>(layout::geometry::notes_at), layout::notes_size};
+  }
+  [[nodiscard]] std::span<layout::writer_slot> writers() const {
+    return {at<layout::writer_slot>(layout::geometry::writers_at), layout::writer_slots};
+  }
+  [[nodiscard]] std::span<layout::atomic64> taken() const {
+    return {at<layout::atomic64>(layout::geometry::taken_at), geometry_.taken_words()};
+  }
+  [[nodiscard]] layout::block& block(std::uint32_t index) const { return table_[index]; }
+  [[nodiscard]] layout::block_word word(std::uint32_t index) const {
+    // Pairs with the release that commits an entry, starts a block or gives one back.
+    return layout::block_word(table_[index].word.load(std::memory_order_acquire));
+  }
+  [[nodiscard]] bool is_taken(std::uint32_t index) const {
+    return (taken()[index / 64].load(std::memory_order_acquire) >> index % 64 & 1) != 0;
+  }
+
+  // A block's bytes may be touched only after back() has succeeded for it.
+  [[nodiscard]] char* data(std::uint32_t index) const {
+    return blocks_ + std::size_t{index} * geometry_.block_size;
+  }
+  bool back(std::uint32_t first, std::uint32_t count, bool for_writing) const;
+  void give_back_storage(std::uint32_t first, std::uint32_t count) const;
+
+  // Wakes the reader if it sleeps or naps.
+  void ring() const { bell_.ring(); }
+  // Wakes it if it was asleep when the ticket word held `ticket`.
+  void wake_if_asleep(std::uint64_t ticket) const {
+    if ((ticket & layout::sleep_bit) != 0) [[unlikely]] {
+      wake();
+    }
+  }
+  void wait_for_bell(std::uint32_t seen, std::chrono::nanoseconds timeout) const {
+    bell_.wait(seen, timeout);
+  }
+
+  // Nothing if the lock is held, or if the path no longer leads here.
+  [[nodiscard]] std::optional<platform::byte_lock> lock(
+      std::uint64_t first, std::uint64_t count = 1,
+      platform::byte_lock::kind how = platform::byte_lock::kind::exclusive) const;
+  // True if it cannot be found out: nobody is ever taken for dead by mistake.
+  [[nodiscard]] bool locked(std::uint64_t first, std::uint64_t count = 1) const;
+  [[nodiscard]] bool alive(layout::owner_id id) const {
+    return locked(layout::lock_byte::owner(id));
+  }
+  [[nodiscard]] bool has_reader() const { return alive(layout::reader_id); }
+  [[nodiscard]] bool has_writers() const {
+    return locked(layout::lock_byte::owner(1), layout::owner_ids - 1);
+  }
+  // False once the file has been deleted or replaced.
+  [[nodiscard]] bool still_at_path() const { return platform::identify(name_.path) == file_id_; }
+
+ private:
+  struct opened;
+  mapped_queue(queue_name name, opened source, role as);
+  static opened open(const queue_name& name, const queue_options& options, role as);
+  void notice_reboot() const;
+  void wake() const;
+
+  template <class T>
+  [[nodiscard]] T* at(std::uint64_t offset) const {
+    return reinterpret_cast<T*>(mapping_.data() + offset);
+  }
+
+  // Private copies of what the header said when it was checked.
+  layout::geometry geometry_;
+  std::uint32_t checksum_size_;
+  std::uint32_t present_blocks_;  // all of them, unless the file has been cut short
+  std::uint64_t identity_;
+
+  platform::mapping mapping_;
+  layout::block* table_;
+  char* blocks_;
+  platform::bell bell_;
+  queue_name name_;
+  platform::file_id file_id_;
+  std::optional<platform::file> file_;
+};
+
+}  // namespace logchute

@@ -1,0 +1,31 @@
+// From the name that a user types to the path of the queue's file.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace logchute {
+
+struct queue_name {
+  // Empty means $LOGCHUTE_QUEUE, else "default". Throws logchute::error for an impossible name.
+  explicit queue_name(std::string_view typed);
+
+  // `queue "shop"`, to start a message with.
+  [[nodiscard]] std::string label() const;
+  // ` --queue shop`, quoted for a shell, or nothing for the default queue.
+  [[nodiscard]] std::string option() const;
+  // Safe as part of a file's name: "shop" for "shop" and for "/var/shop.queue".
+  [[nodiscard]] std::string stem() const;
+
+  std::string name;
+  std::string path;  // absolute
+};
+
+// The names of this user's queues in shared memory, sorted.
+std::vector<std::string> list_queues();
+
+// Replaces control bytes by \xNN, so that a name cannot drive the terminal that shows it.
+std::string printable(std::string_view text);
+
+}  // namespace logchute

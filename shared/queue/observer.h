@@ -1,0 +1,46 @@
+// Looking at a queue without being its reader.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "logchute/queue.h"
+#include "shared/queue/mapped_queue.h"
+
+namespace logchute {
+
+// Hands visit() the records that wait, in order, as runs of plain entries. Those that no reader has
+// stamped yet are numbered as the next one would number them.
+void visit_waiting(const mapped_queue& queue, const std::function<void(std::string_view)>& visit);
+
+struct writer_info {
+  std::uint32_t pid = 0;
+  std::string name;
+};
+
+struct queue_status {
+  bool reader = false;
+  std::uint32_t reader_pid = 0;
+  std::vector<writer_info> writers;
+  std::uint64_t limit_bytes = 0;
+  std::uint64_t used_bytes = 0;  // by records that wait, and by those being written
+  std::uint64_t delivered = 0;   // records, since the queue was created
+  std::uint64_t refused = 0;
+  std::uint64_t damaged = 0;
+  std::uint64_t largest_record_bytes = 0;
+};
+
+queue_status status_of(const mapped_queue& queue);
+
+// Waits until the reader has delivered all that was written before the call. False if the time
+// runs out first, or if keep_waiting() returns false.
+bool wait_until_delivered(const mapped_queue& queue, std::chrono::nanoseconds timeout,
+                          const std::function<bool()>& keep_waiting);
+
+// Whether any record, or the count of any refused ones, waits for a reader.
+bool has_waiting(const mapped_queue& queue);
+
+}  // namespace logchute

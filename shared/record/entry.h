@@ -1,0 +1,107 @@
+// An entry is a record's envelope: a header, then `size` bytes of body, padded to 8 bytes.
+//
+// Entries have this form in the queue, in the reader's private copy and on the wire. Once copied
+// out of the queue they are *plain*: `order` is the sequence number, a chained body is inline, there
+// is no checksum, and a loss carries its own text. The format grows by new kinds; a reader steps
+// over one that it does not know.
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <string_view>
+
+#include "shared/util/byte_buffer.h"
+#include "shared/util/bytes.h"
+
+namespace logchute {
+
+enum class entry_kind : std::uint8_t {
+  bytes = 1,  // whatever logchute::writer was given
+  log = 2,    // log_format.h
+  loss = 3,   // loss_body, followed in a plain entry by its text
+};
+
+namespace entry_flag {
+constexpr std::uint8_t chained = 1;  // the body is a chain_body, and the record is in the chain
+constexpr std::uint8_t low_priority = 2;
+}  // namespace entry_flag
+
+struct entry_header {
+  std::uint64_t order;
+  std::uint32_t size;
+  entry_kind kind;
+  std::uint8_t flags;
+  std::uint16_t index;  // in its block, so that damage can be stepped over and counted exactly
+};
+static_assert(sizeof(entry_header) == 16);
+
+struct loss_body {
+  std::uint64_t total;  // the queue's count of refusals when this was written
+  std::uint64_t count;  // how many of them this entry stands for; the reader works it out
+  std::int64_t time_ns;
+  std::int32_t utc_offset;
+  std::uint32_t unused;
+};
+static_assert(sizeof(loss_body) == 32);
+
+constexpr std::uint64_t entry_size(std::uint64_t body_size) {
+  return sizeof(entry_header) + round_up(body_size, 8);
+}
+
+// A view of one plain entry.
+struct entry {
+  entry_header header;
+  std::string_view body;
+
+  [[nodiscard]] std::uint64_t seq() const { return header.order; }
+  // The whole entry, header and padding included.
+  [[nodiscard]] std::string_view bytes() const {
+    return {body.data() - sizeof(entry_header), static_cast<std::size_t>(entry_size(body.size()))};
+  }
+};
+
+// The plain entries in `bytes`, for a range-for. It ends at the first that is not all there.
+class entries {
+ public:
+  explicit entries(std::string_view bytes = {}) : rest_(bytes) {}
+
+  [[nodiscard]] bool empty() const {
+    return rest_.size() < sizeof(entry_header) || entry_size(header().size) > rest_.size();
+  }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+  entry operator*() const {
+    const entry_header front = header();
+    return {front, {rest_.data() + sizeof front, front.size}};
+  }
+  entries& operator++() {
+    rest_.remove_prefix(static_cast<std::size_t>(entry_size(header().size)));
+    return *this;
+  }
+  bool operator==(std::default_sentinel_t) const { return empty(); }
+  [[nodiscard]] entries begin() const { return *this; }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+ private:
+  [[nodiscard]] entry_header header() const { return load<entry_header>(rest_.data()); }
+
+  std::string_view rest_;
+};
+
+// Appends a plain entry whose body the caller then writes, at the returned address.
+inline char* append_entry(byte_buffer& out, const entry_header& header) {
+  const auto size = static_cast<std::size_t>(entry_size(header.size));
+  char* start = out.room(size);
+  store(start + size - 8, std::uint64_t{0});  // padding must not leak what the buffer held before
+  out.end_at(start + size);
+  return store(start, header);
+}
+
+// A loss of `count` records, noticed now.
+loss_body loss_now(std::uint64_t count);
+
+// Appends a plain loss entry that reads "lost N records: <cause>".
+void append_loss(byte_buffer& out, std::uint64_t seq, const loss_body& loss,
+                 std::string_view cause);
+
+}  // namespace logchute

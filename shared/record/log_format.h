@@ -1,0 +1,60 @@
+// The body of a log entry. It holds no pointers and depends on no other entry.
+//
+//   log_header | process name | logger name | extras | text
+//
+// Each extra is an extra_header and its bytes; a reader steps over a tag that it does not know.
+// The text is the message, unless a `line` extra says otherwise.
+#pragma once
+
+#include <cstdint>
+
+namespace logchute {
+
+// spdlog's levels, by their numbers.
+enum class level : std::uint8_t { trace, debug, info, warning, error, critical, off };
+
+namespace log_flag {
+constexpr std::uint8_t crlf = 1;  // the default pattern ends in "\r\n"
+}
+
+struct log_header {
+  std::int64_t time_ns;  // since 1970
+  std::uint64_t thread;
+  std::uint32_t pid;
+  std::int32_t utc_offset;  // the application's, in seconds east
+  logchute::level level;
+  std::uint8_t flags;
+  std::uint16_t process_size;
+  std::uint16_t logger_size;
+  std::uint16_t extras_size;
+};
+static_assert(sizeof(log_header) == 32);
+
+enum class extra_tag : std::uint16_t {
+  source = 1,  // source_extra, then the file's name, then the function's
+  line = 2,    // line_extra
+};
+
+struct extra_header {
+  extra_tag tag;
+  std::uint16_t size;
+};
+
+struct source_extra {
+  std::int32_t line;
+  std::uint16_t file_size;
+  std::uint16_t short_file_at;  // where the application's spdlog would cut off the folders
+};
+
+// The application ran its own formatter. The text starts with the finished line; the message lies
+// within the line where it can, and after it otherwise.
+struct line_extra {
+  std::uint32_t line_size;
+  std::uint32_t message_at;
+  std::uint32_t message_size;
+  std::uint32_t color_at;
+  std::uint32_t color_size;
+};
+static_assert(sizeof(extra_header) == 4 && sizeof(source_extra) == 8 && sizeof(line_extra) == 20);
+
+}  // namespace logchute

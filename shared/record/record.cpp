@@ -1,0 +1,94 @@
+#include "shared/record/record.h"
+
+namespace logchute {
+namespace {
+
+// Calls visit(tag, bytes) until it returns false, and says whether all were whole and accepted.
+template <class Visit>
+bool each_extra(std::string_view extras, Visit visit) {
+  while (extras.size() >= sizeof(extra_header)) {
+    const auto header = load<extra_header>(extras.data());
+    extras.remove_prefix(sizeof header);
+    if (header.size > extras.size() || !visit(header.tag, extras.substr(0, header.size))) {
+      return false;
+    }
+    extras.remove_prefix(header.size);
+  }
+  return extras.empty();
+}
+
+bool within(std::uint64_t at, std::uint64_t size, std::uint64_t limit) {
+  return at + size <= limit;
+}
+
+}  // namespace
+
+bool detail::apply_extras(record& into) {
+  const std::string_view text = into.message;
+  return each_extra(into.extras, [&](extra_tag tag, std::string_view bytes) {
+    if (tag == extra_tag::source) {
+      if (bytes.size() < sizeof(source_extra)) return false;
+      const auto source = load<source_extra>(bytes.data());
+      return within(sizeof source, source.file_size, bytes.size()) &&
+             source.short_file_at <= source.file_size;
+    }
+    if (tag == extra_tag::line) {
+      if (bytes.size() < sizeof(line_extra)) return false;
+      const auto line = load<line_extra>(bytes.data());
+      if (line.line_size > text.size() || !within(line.color_at, line.color_size, line.line_size) ||
+          !within(line.message_at, line.message_size, text.size())) {
+        return false;
+      }
+      into.message = text.substr(line.message_at, line.message_size);
+      into.has_line = true;
+    }
+    return true;
+  });
+}
+
+record_details details_of(const record& decoded) {
+  record_details details;
+  // decode() has checked every size below.
+  each_extra(decoded.extras, [&](extra_tag tag, std::string_view bytes) {
+    if (tag == extra_tag::source) {
+      const auto source = load<source_extra>(bytes.data());
+      details.source_line = source.line;
+      details.source_file = bytes.substr(sizeof source, source.file_size);
+      details.short_source_file = details.source_file.substr(source.short_file_at);
+      details.source_function = bytes.substr(sizeof source + source.file_size);
+    } else if (tag == extra_tag::line) {
+      const auto line = load<line_extra>(bytes.data());
+      details.line = {decoded.extras.data() + decoded.extras.size(), line.line_size};
+      details.color = details.line.substr(line.color_at, line.color_size);
+    }
+    return true;
+  });
+  return details;
+}
+
+record detail::decode_unusual(const entry& from) {
+  record result;
+  result.seq = from.seq();
+  if (from.header.kind == entry_kind::bytes) {
+    result.header.level = level::info;
+    result.message = from.body;
+    return result;
+  }
+  result.header.level = level::warning;
+  result.logger = "logchute";
+  if (from.header.kind == entry_kind::loss && from.body.size() >= sizeof(loss_body)) {
+    const auto loss = load<loss_body>(from.body.data());
+    result.lost = loss.count;
+    result.header.time_ns = loss.time_ns;
+    result.header.utc_offset = loss.utc_offset;
+    result.message = from.body.substr(sizeof loss);
+  } else {
+    result.lost = 1;
+    result.message = from.header.kind > entry_kind::loss
+                         ? "lost 1 record: its kind is unknown to this release; upgrade logchute"
+                         : "lost 1 record: it was damaged";
+  }
+  return result;
+}
+
+}  // namespace logchute

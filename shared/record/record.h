@@ -1,0 +1,73 @@
+// A plain entry of any kind, decoded for filters and outputs.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "shared/record/entry.h"
+#include "shared/record/log_format.h"
+
+namespace logchute {
+
+// The views point into the entry.
+struct record {
+  std::uint64_t seq = 0;
+  std::uint64_t lost = 0;  // not 0 in a loss notice, which no filter may hide
+  log_header header{};
+  std::string_view process;
+  std::string_view logger;
+  std::string_view message;
+  std::string_view extras;  // see details_of()
+  bool has_line = false;    // the writer chose the text: print details::line, not the default
+  bool low_priority = false;
+};
+
+// What few records have and few outputs need.
+struct record_details {
+  std::string_view line;   // with its line end
+  std::string_view color;  // the part of `line` between %^ and %$
+  std::int32_t source_line = 0;
+  std::string_view source_file;
+  std::string_view short_source_file;
+  std::string_view source_function;
+};
+
+namespace detail {
+record decode_unusual(const entry& from);
+bool apply_extras(record& into);
+}  // namespace detail
+
+// Takes any bytes: an entry that makes no sense becomes a notice of one lost record.
+inline record decode(const entry& from) {
+  if (from.header.kind != entry_kind::log || from.body.size() < sizeof(log_header)) [[unlikely]] {
+    return detail::decode_unusual(from);
+  }
+  const auto header = load<log_header>(from.body.data());
+  const std::size_t logger_at = sizeof header + header.process_size;
+  const std::size_t extras_at = logger_at + header.logger_size;
+  const std::size_t text_at = extras_at + header.extras_size;
+  if (text_at > from.body.size() || header.level > level::off) [[unlikely]] {
+    return detail::decode_unusual(from);
+  }
+  const char* body = from.body.data();
+  record result{.seq = from.seq(),
+                .header = header,
+                .process = {body + sizeof header, header.process_size},
+                .logger = {body + logger_at, header.logger_size},
+                .message = {body + text_at, from.body.size() - text_at},
+                .extras = {body + extras_at, header.extras_size},
+                .low_priority = (from.header.flags & entry_flag::low_priority) != 0};
+  if (header.extras_size != 0 && !detail::apply_extras(result)) return detail::decode_unusual(from);
+  return result;
+}
+
+record_details details_of(const record& decoded);
+
+// "trace" to "off", as spdlog prints them.
+constexpr std::string_view name_of(level value) {
+  constexpr std::string_view names[] = {"trace", "debug",    "info", "warning",
+                                        "error", "critical", "off"};
+  return names[static_cast<std::size_t>(value)];
+}
+
+}  // namespace logchute

@@ -1,0 +1,63 @@
+// Moving plain values to and from bytes of any alignment.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+namespace logchute {
+
+static_assert(std::endian::native == std::endian::little, "every stored format is little-endian");
+
+constexpr std::uint64_t KiB = 1024;
+constexpr std::uint64_t MiB = 1024 * KiB;
+constexpr std::uint64_t GiB = 1024 * MiB;
+
+template <class T>
+constexpr T round_up(T value, std::type_identity_t<T> step) {
+  return (value + step - 1) / step * step;
+}
+
+template <class T>
+T load(const char* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+char* store(char* to, const T& value) {
+  std::memcpy(to, &value, sizeof value);
+  return to + sizeof value;
+}
+
+template <class T>
+std::string_view bytes_of(const T& value) {
+  static_assert(std::has_unique_object_representations_v<T>);
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+// memcpy that returns the end. Names are short, and two overlapping moves beat the library call.
+inline char* put(char* to, std::string_view text) {
+  const char* from = text.data();
+  const std::size_t size = text.size();
+  if (size > 16) {
+    std::memcpy(to, from, size);
+  } else if (size >= 8) {
+    store(to, load<std::uint64_t>(from));
+    store(to + size - 8, load<std::uint64_t>(from + size - 8));
+  } else if (size >= 4) {
+    store(to, load<std::uint32_t>(from));
+    store(to + size - 4, load<std::uint32_t>(from + size - 4));
+  } else if (size > 0) {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+  return to + size;
+}
+
+}  // namespace logchute
