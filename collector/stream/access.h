@@ -1,0 +1,31 @@
+// What both ends of a TCP stream need: an address and a token.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace logchute {
+
+class command;
+
+struct address {
+  std::string host;  // an IPv6 address has no brackets here
+  std::uint16_t port = 0;
+
+  [[nodiscard]] std::string text() const;
+};
+
+// "example.org:7070", "[::1]:7070". Throws logchute::error.
+address parse_address(std::string_view text);
+
+// --token-file. No option takes the token itself, since arguments show in process lists.
+void add_token_option(command& target, std::string& file);
+
+// The token in `file` or, if none is named, in $LOGCHUTE_TOKEN. Throws if there is none.
+std::string read_token(const std::string& file);
+
+// Whether an Authorization header bears the token. The time taken tells nothing about the token.
+bool bears_token(std::string_view authorization, std::string_view token);
+
+}  // namespace logchute

@@ -1,0 +1,14 @@
+// The two forms of a stream.
+#pragma once
+
+#include "collector/stream/outbox.h"
+#include "collector/stream/wire.h"
+
+namespace logchute {
+
+void encode_frames(const batch& from, wire& out);
+
+// One JSON object a line. Each fragment is a line of its own, so that others can come between.
+void encode_json(const batch& from, wire& out);
+
+}  // namespace logchute

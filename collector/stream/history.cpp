@@ -1,0 +1,59 @@
+#include "collector/stream/history.h"
+
+namespace logchute {
+namespace {
+
+std::optional<history::found> find_in(const parcel_ptr& records, std::uint64_t seq) {
+  std::optional<history::found> result;
+  if (!records || seq < records->first_seq || seq >= records->next_seq) return result;
+  // The last, since a notice of damage may come first with the same number.
+  for (const entry item : entries(records->bytes.view())) {
+    if (item.seq() == seq) result = {records, item};
+  }
+  return result;
+}
+
+}  // namespace
+
+history::history(const stream_options& options, const position& start) : options_(options) {
+  start_.advance(start);
+  end_.advance(start);
+}
+
+void history::add(const parcel_ptr& records) {
+  const std::uint64_t identity = records->queue_identity;
+  if (start_.find(identity) == nullptr) start_.advance(position::at(identity, records->first_seq));
+  end_.advance(position::at(identity, records->next_seq));
+  parcels_.push_back(records);
+
+  const entries all(records->bytes.view());
+  const bool large = !all.empty() && (*all).body.size() > options_.large_size;
+  if (large) newest_large_ = records;
+  if (large && weight_of(*records) > options_.history / 2) {
+    if (giant_listed_) weight_ += weight_of(*giant_);
+    giant_ = records;
+    giant_listed_ = true;
+  } else {
+    weight_ += weight_of(*records);
+  }
+
+  for (; weight_ > options_.history; parcels_.pop_front()) {
+    const parcel& oldest = *parcels_.front();
+    start_.advance(position::at(oldest.queue_identity, oldest.next_seq));
+    if (&oldest == giant_.get()) {
+      giant_listed_ = false;
+    } else {
+      weight_ -= weight_of(oldest);
+    }
+  }
+}
+
+std::optional<history::found> history::find(std::uint64_t seq) const {
+  for (auto each = parcels_.rbegin(); each != parcels_.rend(); ++each) {
+    if (auto result = find_in(*each, seq)) return result;
+  }
+  if (auto result = find_in(newest_large_, seq)) return result;
+  return find_in(giant_, seq);
+}
+
+}  // namespace logchute

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "collector/stream/cursor.h"
+#include "collector/stream/memory_meter.h"
+#include "collector/stream/stream_options.h"
+#include "shared/record/entry.h"
+
+namespace logchute {
+
+// The most recent parcels, with no gap among them. Adding one does not look at its records.
+class history {
+ public:
+  history(const stream_options& options, const position& start);
+
+  void add(const parcel_ptr& records);
+
+  [[nodiscard]] const std::deque<parcel_ptr>& parcels() const { return parcels_; }
+  // Where parcels() start and end in each queue.
+  [[nodiscard]] const cursor& start() const { return start_; }
+  [[nodiscard]] const cursor& end() const { return end_; }
+  // What is kept besides the budget.
+  [[nodiscard]] std::uint64_t giant_weight() const { return giant_ ? weight_of(*giant_) : 0; }
+
+  struct found {
+    parcel_ptr owner;
+    entry item;
+  };
+  // The newest record with that number.
+  [[nodiscard]] std::optional<found> find(std::uint64_t seq) const;
+
+ private:
+  const stream_options& options_;
+  std::deque<parcel_ptr> parcels_;
+  std::uint64_t weight_ = 0;  // of parcels_, but for giant_
+  cursor start_;
+  cursor end_;
+
+  // These two outlast their turn, since a subscriber may have been told to ask for them later.
+  parcel_ptr newest_large_;
+  parcel_ptr giant_;  // the newest that would take over half of the budget
+  bool giant_listed_ = false;
+};
+
+}  // namespace logchute

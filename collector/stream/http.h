@@ -1,0 +1,58 @@
+// As much HTTP/1.1 as streams use: a GET, and a response that ends with the connection.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "logchute/queue.h"
+#include "shared/util/bytes.h"
+
+namespace logchute::http {
+
+constexpr std::size_t largest_head = 16 * KiB;
+
+using pairs = std::vector<std::pair<std::string, std::string>>;
+
+// Why a request is not served. what() is the body of the answer.
+class refusal : public error {
+ public:
+  refusal(unsigned status, const std::string& why) : error(why), status_(status) {}
+  [[nodiscard]] unsigned status() const { return status_; }
+
+ private:
+  unsigned status_;
+};
+
+struct request {
+  std::string path;
+  pairs query;
+  std::string authorization;
+  std::string range;
+};
+
+struct response_head {
+  unsigned status = 200;
+  pairs fields;
+
+  // Empty if there is none.
+  [[nodiscard]] std::string field(std::string_view name) const;
+};
+
+// Nothing if more bytes are needed. Throws a refusal.
+std::optional<request> parse_request(std::string_view bytes);
+std::string to_bytes(const request& message, const std::string& host);
+
+// Takes the head off the front of `bytes`, if it is all there. Throws logchute::error.
+std::optional<response_head> parse_response(std::string_view& bytes);
+// Control bytes in a field are made harmless.
+std::string to_bytes(const response_head& head);
+
+// A whole response.
+std::string to_bytes(response_head head, std::string_view content_type, std::string_view body);
+std::string to_bytes(const refusal& refused);
+
+}  // namespace logchute::http

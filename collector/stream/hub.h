@@ -1,0 +1,73 @@
+// Where published records meet subscribers: history, the outboxes, and the memory that they share.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "collector/stream/history.h"
+#include "collector/stream/stream_service.h"
+#include "collector/stream/subscriber.h"
+
+namespace logchute {
+
+// Safe to share between threads, of which one publishes.
+class hub {
+ public:
+  using subscriber_list = std::vector<std::shared_ptr<subscriber>>;
+
+  // Each search has a cache of its own.
+  static constexpr std::size_t most_searches = 128;
+
+  hub(const stream_options& options, const stream_host& host);
+
+  void publish(parcel_ptr records);
+
+  struct admission {
+    std::shared_ptr<subscriber> joined;  // null if there are too many searches
+    std::string note;                    // for a person, if history falls short
+  };
+  // The subscriber's history ends just where its live records start. Throws for a wrong filter.
+  admission subscribe(const subscription& request, std::string peer);
+  void unsubscribe(subscriber& leaving);
+  [[nodiscard]] std::shared_ptr<const subscriber_list> subscribers() const;
+
+  // A record for a download. It stays while `keep` does, unless memory runs short.
+  struct loan {
+    std::weak_ptr<const parcel> owner;
+    std::string_view message;
+    std::shared_ptr<void> keep;
+  };
+  std::optional<loan> borrow(std::uint64_t seq);
+
+  // Lets every subscriber finish, now and from now on.
+  void close();
+
+  [[nodiscard]] std::uint64_t memory() const { return meter_.bytes(); }
+  // "; earlier records are in app.log", if there is such a file.
+  [[nodiscard]] std::string where_else() const;
+
+ private:
+  std::span<const run> select_live(sorted_parcel& sorted, subscriber& target);
+  [[nodiscard]] std::uint64_t memory_limit() const;  // under the lock
+  void relieve(std::uint64_t limit, instant now);
+  std::uint64_t replay(subscriber& joined, const std::deque<parcel_ptr>& past, std::uint64_t count);
+  void announce_gaps(subscriber& joined, const cursor& start);
+
+  const stream_options& options_;
+  const stream_host& host_;
+  memory_meter meter_;
+
+  // The publisher's own: how long searches may still take while the queue is filling up.
+  std::chrono::nanoseconds search_time_{};
+  instant last_publish_{};
+
+  mutable std::mutex mutex_;
+  history history_;
+  std::shared_ptr<const subscriber_list> subscribers_;  // replaced, never changed
+  std::vector<std::weak_ptr<parcel_ptr>> loans_;
+  bool closed_ = false;
+};
+
+}  // namespace logchute

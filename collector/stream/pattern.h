@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace re2 {
+class RE2;
+}
+
+namespace logchute {
+
+// A subscriber's regular expression. It takes linear time and bounded memory, whatever it says.
+class pattern {
+ public:
+  // Throws logchute::error.
+  explicit pattern(const std::string& expression);
+
+  [[nodiscard]] bool found_in(std::string_view text) const;
+  // False only if no piece of `bytes` could match. It lets one search rule out a whole parcel.
+  [[nodiscard]] bool may_be_within(std::string_view bytes) const;
+  // The first match that starts at `from` or later, or a view with no data().
+  [[nodiscard]] std::string_view find(std::string_view text, std::size_t from) const;
+
+ private:
+  std::shared_ptr<const re2::RE2> compiled_;
+  bool looks_around_;  // it has an anchor, so that its surroundings can spoil a match
+};
+
+}  // namespace logchute

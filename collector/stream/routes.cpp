@@ -1,0 +1,110 @@
+#include "collector/stream/routes.h"
+
+#include <absl/time/clock.h>
+#include <fmt/format.h>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "collector/stream/number.h"
+
+namespace logchute {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::chrono::seconds longest_catch_up{2};
+
+// HTTP has a server ignore a Range that it does not understand.
+std::optional<byte_range> range_in(std::string_view header) {
+  constexpr std::string_view unit = "bytes=";
+  if (!header.starts_with(unit) || header.find(',') != std::string_view::npos) return std::nullopt;
+  return byte_range::parse(header.substr(unit.size()));
+}
+
+json::object describe(subscriber& each) {
+  const outbox::summary counts = each.with_outbox(std::mem_fn(&outbox::counts));
+  return {{"peer", each.peer()},
+          {"backlog_bytes",
+           {{"high", counts.waiting_bytes[high]},
+            {"normal", counts.waiting_bytes[normal]},
+            {"low", counts.waiting_bytes[low]}}},
+          {"sent", counts.sent},
+          {"missed", counts.missed}};
+}
+
+}  // namespace
+
+reply routes::answer(const http::request& request, const std::string& peer) const {
+  constexpr std::string_view one_record = "/records/";
+  if (request.path == "/records") return subscribe(request, peer);
+  if (request.path == "/status") return status();
+  if (request.path.starts_with(one_record)) {
+    if (const auto seq = to_number(request.path.substr(one_record.size()))) {
+      return download(*seq, request.range);
+    }
+  }
+  throw http::refusal(404, "there is no such path; try /records, /records/SEQ or /status");
+}
+
+reply routes::subscribe(const http::request& request, const std::string& peer) const {
+  subscription asked;
+  for (const auto& [key, value] : request.query) asked.set(key, value);
+  if (asked.wanted.until_ns && *asked.wanted.until_ns <= absl::GetCurrentTimeNanos()) {
+    asked.follow = false;
+  }
+  // One that takes all of history and follows gets the same either way, and had better not wait.
+  if (!asked.follow || asked.replay_count() != subscription::all) host_.catch_up(longest_catch_up);
+
+  auto [joined, note] = hub_.subscribe(asked, peer);
+  if (!joined) {
+    throw http::refusal(503, fmt::format("{} subscribers search already; try again without grep",
+                                         hub::most_searches));
+  }
+  auto body = subscription_feed(hub_, std::move(joined), asked);
+  const auto heartbeat = std::chrono::ceil<std::chrono::milliseconds>(options_.heartbeat);
+  http::response_head head;
+  head.fields = {{"Content-Type", asked.frames ? frames_media_type : "application/x-ndjson"},
+                 {"Logchute-Heartbeat-Ms", std::to_string(heartbeat.count())}};
+  if (!note.empty()) head.fields.emplace_back("Logchute-Note", note);
+  return {http::to_bytes(head), std::move(body)};
+}
+
+reply routes::download(std::uint64_t seq, const std::string& range) const {
+  host_.catch_up(longest_catch_up);
+  auto borrowed = hub_.borrow(seq);
+  if (!borrowed) {
+    throw http::refusal(404, fmt::format("record {} is not in history{}", seq, hub_.where_else()));
+  }
+  const std::string_view whole = borrowed->message;
+  std::string_view part = whole;
+  http::response_head head;
+  if (const auto asked = range_in(range)) {
+    part = asked->of(whole);
+    if (part.empty()) {
+      return {http::to_bytes(
+          {416, {{"Content-Range", fmt::format("bytes */{}", whole.size())}}}, "text/plain",
+          fmt::format("record {} has {} bytes; ask for a range within them\n", seq, whole.size()))};
+    }
+    const auto first = static_cast<std::size_t>(part.data() - whole.data());
+    head = {206,
+            {{"Content-Range",
+              fmt::format("bytes {}-{}/{}", first, first + part.size() - 1, whole.size())}}};
+  }
+  head.fields.insert(head.fields.end(), {{"Content-Type", "application/octet-stream"},
+                                         {"Content-Length", std::to_string(part.size())},
+                                         {"Accept-Ranges", "bytes"}});
+  return {http::to_bytes(head), download_feed(std::move(*borrowed), part)};
+}
+
+reply routes::status() const {
+  json::array subscribers;
+  const auto all = hub_.subscribers();
+  for (const auto& each : *all) subscribers.push_back(describe(*each));
+  const json::object document{{"files", json::parse(host_.files_json())},
+                              {"subscribers", std::move(subscribers)},
+                              {"stream_memory_bytes", hub_.memory()}};
+  return {http::to_bytes({}, "application/json", json::serialize(document) + '\n')};
+}
+
+}  // namespace logchute

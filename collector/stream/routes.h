@@ -1,0 +1,40 @@
+// What each URL answers.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "collector/stream/feed.h"
+#include "collector/stream/http.h"
+
+namespace logchute {
+
+struct reply {
+  std::string start;  // the head, and the body too unless there is a feed
+  std::unique_ptr<feed> rest;
+};
+
+// Safe to share between threads.
+class routes {
+ public:
+  routes(hub& source, const stream_options& options, const stream_host& host)
+      : hub_(source), options_(options), host_(host) {}
+
+  // Whether answer() may wait for the collector to catch up, or search history.
+  [[nodiscard]] static bool is_slow(const http::request& request) {
+    return request.path != "/status";
+  }
+  // Throws an http::refusal, or a logchute::error for a wrong parameter.
+  [[nodiscard]] reply answer(const http::request& request, const std::string& peer) const;
+
+ private:
+  [[nodiscard]] reply subscribe(const http::request& request, const std::string& peer) const;
+  [[nodiscard]] reply download(std::uint64_t seq, const std::string& range) const;
+  [[nodiscard]] reply status() const;
+
+  hub& hub_;
+  const stream_options& options_;
+  const stream_host& host_;
+};
+
+}  // namespace logchute

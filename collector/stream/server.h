@@ -1,0 +1,25 @@
+// Listeners, and the engines that move bytes between feeds and sockets.
+#pragma once
+
+#include <memory>
+
+#include "collector/stream/routes.h"
+
+namespace logchute {
+
+class server {
+ public:
+  // Listens at once. Throws logchute::error.
+  server(const stream_options& options, const stream_host& host, const routes& answers);
+  // Stops listening, and waits for responses to end for as long as they make headway.
+  ~server();
+
+  // Makes the local socket anew if it has been deleted.
+  void keep_listening();
+
+ private:
+  class impl;
+  std::unique_ptr<impl> impl_;
+};
+
+}  // namespace logchute

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "shared/util/bytes.h"
+
+namespace logchute {
+
+class command;
+
+struct stream_options {
+  // Access
+  std::string listen;      // HOST:PORT; empty for the local socket alone
+  std::string token_file;  // else $LOGCHUTE_TOKEN
+  std::string tls_certificate;
+  std::string tls_key;
+  std::string tail_group;
+
+  // Priority
+  std::uint64_t large_size = 64 * KiB;  // a record is large if its entry's body is over this
+  std::uint64_t fragment_size = 16 * KiB;
+  std::vector<std::string> low_topics;
+  std::chrono::nanoseconds stall_time = std::chrono::seconds(2);
+  std::chrono::nanoseconds low_wait = std::chrono::seconds(10);
+
+  // Resources
+  std::uint64_t budget = 16 * MiB;
+  std::uint64_t history = 16 * MiB;
+  std::chrono::nanoseconds heartbeat = std::chrono::seconds(5);
+  std::uint64_t engines = 1;
+};
+
+void add_stream_options(command& target, stream_options& options);
+
+}  // namespace logchute

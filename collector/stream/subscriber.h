@@ -1,0 +1,71 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "collector/stream/outbox.h"
+#include "collector/stream/selection.h"
+
+namespace logchute {
+
+// An outbox, shared between the thread that publishes and the engine that serves it.
+//
+// A burst comes faster than any reader takes it, so the publisher waits for one that has no room,
+// but only for as long as its *patience* lasts. Sending earns patience and waiting spends it: a
+// reader that drains fast never runs out, and one that is stalled or on a slow link has none.
+class subscriber {
+ public:
+  enum class state {
+    busy,      // more waits
+    idle,      // wake() will be called when that changes
+    finished,  // this was the last batch
+  };
+
+  subscriber(const subscription& request, std::string peer, const stream_options& options,
+             interest wanted, const cursor& start);
+
+  [[nodiscard]] const interest& wanted() const { return wanted_; }
+  [[nodiscard]] const std::string& peer() const { return peer_; }
+  [[nodiscard]] bool follows() const { return follows_; }
+
+  // For the publisher. Time spent waiting for others since `now` counts against this one too.
+  void offer(std::span<const run> runs, const position& end, instant now,
+             const std::function<bool()>& may_wait);
+  // Takes no more, and ends once what waits has gone, with a frame of this kind.
+  void finish(frame_kind last);
+
+  // For the engine. wake() is called under the lock, on any thread.
+  void on_wake(std::function<void()> wake);
+  state take(std::size_t room, instant now, batch& out);
+  // Call take() by then, even if idle.
+  [[nodiscard]] instant heartbeat_due() const { return heartbeat_due_; }
+  void leave();
+
+  // Calls use(outbox&) under the lock.
+  template <class Use>
+  auto with_outbox(Use use) {
+    const std::lock_guard lock(mutex_);
+    return use(outbox_);
+  }
+
+ private:
+  void wake();
+
+  const stream_options& options_;
+  const interest wanted_;
+  const std::string peer_;
+  const bool follows_;
+  instant heartbeat_due_{};  // the engine's own
+
+  std::mutex mutex_;
+  std::condition_variable room_made_;
+  outbox outbox_;
+  std::chrono::nanoseconds patience_;
+  std::optional<frame_kind> last_frame_;
+  std::function<void()> wake_;
+  bool asleep_ = false;
+};
+
+}  // namespace logchute

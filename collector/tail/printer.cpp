@@ -1,0 +1,150 @@
+#include "collector/tail/printer.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <boost/nowide/utf/utf.hpp>
+
+#include "shared/platform/platform.h"
+
+namespace logchute {
+namespace {
+
+namespace utf = boost::nowide::utf;
+
+// spdlog's own colours, by level.
+constexpr std::array<std::string_view, 7> level_colors{
+    "\x1b[37m", "\x1b[36m", "\x1b[32m", "\x1b[33;1m", "\x1b[31;1m", "\x1b[1;41m", "\x1b[m"};
+constexpr std::string_view match_color = "\x1b[7m";
+constexpr std::string_view mark_color = "\x1b[2m";
+
+bool is_inert(utf::code_point point) {
+  const bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
+  const bool turns_text =
+      (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+  return point == '\n' || point == '\t' ||
+         (utf::is_valid_codepoint(point) && !control && !turns_text);
+}
+
+// Appends the text, with escape(point, its bytes) in place of each character that is not inert.
+template <class Escape>
+void append_escaped(std::string_view text, output& out, Escape escape) {
+  const char* const end = text.data() + text.size();
+  const char* copied = text.data();
+  for (const char* at = copied; at != end;) {
+    const char* const start = at;
+    const utf::code_point point = utf::utf_traits<char>::decode(at, end);
+    if (is_inert(point)) continue;
+    if (!utf::is_valid_codepoint(point)) at = start + 1;
+    out.append({copied, start});
+    out.append(escape(point, std::string_view(start, at)));
+    copied = at;
+  }
+  out.append({copied, end});
+}
+
+bool lies_within(std::string_view part, std::string_view whole) {
+  return !part.empty() && part.data() >= whole.data() && part.end() <= whole.end();
+}
+
+}  // namespace
+
+void append_inert(std::string_view text, output& out) {
+  append_escaped(text, out, [](utf::code_point, std::string_view bytes) {
+    std::string escaped;
+    for (const unsigned char byte : bytes) escaped += fmt::format("\\x{:02x}", byte);
+    return escaped;
+  });
+}
+
+bool color_is_welcome() {
+  return platform::environment("NO_COLOR").empty() && platform::environment("TERM") != "dumb";
+}
+
+void printer::print(std::uint64_t queue_identity, std::string_view plain_entries) {
+  if (!look_.terminal) return renderer_.render_all(plain_entries, out_);
+  if (queue_identity != 0 && std::exchange(queue_identity_, queue_identity) != queue_identity) {
+    newest_seq_ = 0;
+  }
+  for (const entry each : entries(plain_entries)) {
+    const record item = decode(each);
+    if (look_.style == format::json) {
+      print_json(item);
+      continue;
+    }
+    if (item.lost == 0) {
+      if (item.seq < newest_seq_) print_colored("(late) ", mark_color);
+      newest_seq_ = std::max(newest_seq_, item.seq);
+    }
+    print_text(item);
+  }
+}
+
+// JSON lets some control characters through. Escaped, they mean the same.
+void printer::print_json(const record& item) {
+  std::string line;
+  output gathered([&](std::string_view bytes) { line += bytes; });
+  renderer_.render(item, gathered);
+  gathered.flush();
+  append_escaped(line, out_, [](utf::code_point point, std::string_view) {
+    return fmt::format("\\u{:04x}", point);
+  });
+}
+
+void printer::print_text(const record& item) {
+  const level severity = item.header.level;
+  if (look_.style == format::text && item.has_line) {
+    const record_details details = details_of(item);
+    std::string_view line = details.line;
+    if (line.ends_with('\n')) line.remove_suffix(line.ends_with("\r\n") ? 2 : 1);
+    print_line(line, details.color, item.message, severity);
+  } else {
+    if (look_.style == format::text) {
+      std::string prefix(renderer::prefix_limit(item), '\0');
+      char* level_at = nullptr;
+      const char* const end = renderer_.put_prefix(prefix.data(), item, &level_at);
+      print_line({prefix.data(), end}, {level_at, name_of(severity).size()}, {}, severity);
+    }
+    print_highlighted(item.message);
+  }
+  out_.append("\n");
+}
+
+// `colored` gets the level's colour, and matches are marked in `message` where the two do not meet.
+void printer::print_line(std::string_view line, std::string_view colored, std::string_view message,
+                         level severity) {
+  const auto print_plain = [&](std::string_view text) {
+    if (!lies_within(message, text)) return append_inert(text, out_);
+    append_inert({text.begin(), message.begin()}, out_);
+    print_highlighted(message);
+    append_inert({message.end(), text.end()}, out_);
+  };
+  if (colored.empty() || colored.begin() >= line.end()) return print_plain(line);
+  colored = {colored.begin(), std::min(colored.end(), line.end())};
+  print_plain({line.begin(), colored.begin()});
+  print_colored(colored, level_colors[static_cast<std::size_t>(severity)]);
+  print_plain({colored.end(), line.end()});
+}
+
+void printer::print_highlighted(std::string_view text) {
+  std::size_t printed = 0;
+  for (std::size_t from = 0; look_.color && look_.highlight && from < text.size();) {
+    const std::string_view match = look_.highlight->find(text, from);
+    if (match.data() == nullptr) break;
+    const auto at = static_cast<std::size_t>(match.data() - text.data());
+    from = at + std::max<std::size_t>(match.size(), 1);
+    if (match.empty()) continue;
+    append_inert(text.substr(printed, at - printed), out_);
+    print_colored(match, match_color);
+    printed = from;
+  }
+  append_inert(text.substr(printed), out_);
+}
+
+void printer::print_colored(std::string_view text, std::string_view color) {
+  if (look_.color) out_.append(color);
+  append_inert(text, out_);
+  if (look_.color) out_.append("\x1b[m");
+}
+
+}  // namespace logchute

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "collector/render/renderer.h"
+#include "collector/stream/pattern.h"
+
+namespace logchute {
+
+// Prints records for a program, byte for byte, or for a person at a terminal.
+class printer {
+ public:
+  struct look {
+    format style = format::text;
+    bool terminal = false;  // make control bytes harmless, and mark records that come late
+    bool color = false;
+    std::optional<pattern> highlight;
+  };
+
+  printer(look how, output::destination write)
+      : look_(std::move(how)), renderer_(look_.style), out_(std::move(write)) {}
+
+  void print(std::uint64_t queue_identity, std::string_view plain_entries);
+  void flush() { out_.flush(); }
+
+ private:
+  void print_json(const record& item);
+  void print_text(const record& item);
+  void print_line(std::string_view line, std::string_view colored, std::string_view message,
+                  level severity);
+  void print_highlighted(std::string_view text);
+  void print_colored(std::string_view text, std::string_view color);
+
+  look look_;
+  renderer renderer_;
+  output out_;
+  std::uint64_t queue_identity_ = 0;
+  std::uint64_t newest_seq_ = 0;
+};
+
+// Appends text that cannot drive a terminal: control characters but for tab and newline, and bytes
+// that are not UTF-8, become \xNN.
+void append_inert(std::string_view text, output& out);
+
+// Whether to use colour on a terminal, by $NO_COLOR and $TERM.
+bool color_is_welcome();
+
+}  // namespace logchute
