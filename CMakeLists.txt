@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.24)
 project(logchute VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Crash-safe logging offload for spdlog"
 )
@@ -20,6 +20,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
 
 add_subdirectory(shared)
 if(LOGCHUTE_BUILD_SINK OR LOGCHUTE_BUILD_COLLECTOR)

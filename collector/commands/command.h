@@ -73,11 +73,16 @@ std::string active_queues_hint(const queue_name& except);
 
 // Any of spdlog's names for a level, in any letter case. Throws logchute::error.
 level parse_level(std::string_view text);
+format parse_format(std::string_view text);
 // A whole number. Throws logchute::error.
 std::uint64_t parse_count(std::string_view text);
 
 using make_command = std::function<command(const std::string& name, const std::string& summary,
                                            const std::string& example)>;
+// Runs the command that the arguments name, and returns its exit status.
+int run_command_line(int count, const char* const* arguments,
+                     const std::function<void(const make_command&)>& add_commands);
+
 void add_collect(const make_command& make);
 void add_run(const make_command& make);
 void add_tail(const make_command& make);

@@ -22,6 +22,8 @@ struct file_id {
   bool operator==(const file_id&) const = default;
 };
 
+constexpr std::string_view draft_suffix = ".draft-";
+
 // An open queue file.
 class file {
  public:
@@ -29,7 +31,7 @@ class file {
   static std::optional<file> open(const std::string& path);
   // Opens the file again if the path still leads to it, and this process still may.
   static std::optional<file> reopen(const std::string& path, file_id expected);
-  // An empty file that nobody else can see yet, for its owner and `group`, if any.
+  // An empty file for its owner and `group`, if any, named `path` + draft_suffix + something.
   static file draft(const std::string& path, const std::string& group);
   // Gives a draft its name. False if the name has been taken in the meantime.
   bool publish(const std::string& path);
@@ -48,8 +50,10 @@ class file {
   [[nodiscard]] file_id id() const;
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] bool on_disk() const;
-  // Sets a draft's size, with storage for the first `backed` bytes. False if there is no room.
-  bool resize(std::uint64_t size, std::uint64_t backed);
+  // Sets a draft's size, and takes no storage for it where the system allows.
+  bool resize(std::uint64_t size);
+  // Gives the first bytes storage, without changing them. False if there is no room.
+  bool allocate(std::uint64_t size);
   bool read_start(void* into, std::size_t size) const;
   bool write_start(const void* from, std::size_t size);
   void sync();
@@ -63,7 +67,7 @@ class file {
   explicit file(std::intptr_t handle) : handle_(handle) {}
 
   std::intptr_t handle_ = -1;
-  std::string draft_path_;  // where the system needs a draft to have a name
+  std::string draft_path_;
 };
 
 // The file at the path, if there is one.
@@ -142,7 +146,6 @@ class bell {
 // Put before a file name, this gives the path of one of this user's queues in shared memory.
 std::string queue_path_prefix();
 bool has_path_separator(std::string_view name);
-std::string absolute_path(const std::string& path);
 
 // This process ---------------------------------------------------------------------------------
 

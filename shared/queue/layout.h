@@ -155,7 +155,7 @@ struct description {
   std::uint64_t identity;   // random
   std::uint32_t block_size;
   std::uint32_t blocks;
-  std::uint32_t primary_blocks;  // those that have storage from the start
+  std::uint32_t primary_blocks;  // those that keep their storage; the rest are the reserve
   std::uint32_t name_size;
   char name[464];
   std::uint64_t check;  // a hash of the fields above
@@ -175,6 +175,7 @@ struct header {
   alignas(128) atomic64 refused;  // records that writers could not keep
   atomic64 announced;             // how many of those a loss entry covers
   atomic64 largest_record;
+  atomic32 primary_backed;  // 1 once all primary blocks have been given storage
 
   alignas(128) atomic32 lanes[max_lanes];
   atomic32 spare_lane;  // for errors, once all other blocks are in use
@@ -184,11 +185,12 @@ struct header {
   atomic64 last_owner;     // the id counter
   atomic64 booking;        // allocator.h
   atomic64 boot;           // the boot in which the file was last used
-  atomic64 start_attempt;  // when a sink last started a collector
+  atomic64 start_attempt;  // when a sink last started a collector, over a bit: not yet attached
+  atomic64 starving;       // goes up while writers lose records, or soon will, for lack of room
 
   // The reader's.
   alignas(128) atomic64 released;  // a stamp: all below it have been delivered
-  atomic64 next_seq;               // the next stamp, give or take a batch
+  atomic64 next_seq;               // a stamp: the next to be given out, or up to a batch less
   atomic64 flushed;                // all that was committed before this ticket has been delivered
   atomic64 reported;               // the highest loss_body::total that has been stamped
   atomic64 damaged;                // records lost to damage

@@ -15,6 +15,8 @@ struct queue_name {
   [[nodiscard]] std::string label() const;
   // ` --queue shop`, quoted for a shell, or nothing for the default queue.
   [[nodiscard]] std::string option() const;
+  // The name for another process, whatever its current folder.
+  [[nodiscard]] const std::string& anywhere() const;
   // Safe as part of a file's name: "shop" for "shop" and for "/var/shop.queue".
   [[nodiscard]] std::string stem() const;
 

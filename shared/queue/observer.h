@@ -35,6 +35,10 @@ struct queue_status {
 
 queue_status status_of(const mapped_queue& queue);
 
+// Takes a ticket to mark this moment, and wakes the reader. A batch that `completes` a later ticket
+// ends a round that began after the call.
+std::uint64_t mark_moment(const mapped_queue& queue);
+
 // Waits until the reader has delivered all that was written before the call. False if the time
 // runs out first, or if keep_waiting() returns false.
 bool wait_until_delivered(const mapped_queue& queue, std::chrono::nanoseconds timeout,

@@ -1,0 +1,40 @@
+#include "collector/commands/command.h"
+#include "collector/report.h"
+#include "shared/queue/observer.h"
+
+namespace logchute {
+namespace {
+
+struct flush {
+  queue_choice choice;
+  std::chrono::nanoseconds timeout = std::chrono::seconds(30);
+
+  [[nodiscard]] int run() const {
+    const auto queue = choice.observe();
+    const queue_name& name = queue->name();
+    bool told = false;
+    const auto still_needed = [&] {
+      if (queue->has_reader()) return true;
+      if (!has_waiting(*queue)) return false;
+      if (!std::exchange(told, true)) report(name.label() + " has no collector; waiting for one");
+      return true;
+    };
+    if (wait_until_delivered(*queue, timeout, still_needed) || !has_waiting(*queue)) return 0;
+    throw error("timed out with records still in " + name.label() + "; " +
+                (queue->has_reader() ? "see why with `logchute stat" : "start `logchute collect") +
+                name.option() + '`');
+  }
+};
+
+}  // namespace
+
+void add_flush(const make_command& make) {
+  const auto self = std::make_shared<flush>();
+  command declared = make("flush", "Wait until all that has been logged so far is in the files",
+                          "logchute flush --timeout 5s && grep error app.log");
+  self->choice.add_to(declared);
+  declared.duration("--timeout", self->timeout, "Give up after this long (default 30s)");
+  declared.on_run([self] { return self->run(); });
+}
+
+}  // namespace logchute

@@ -1,0 +1,33 @@
+#include "collector/commands/command.h"
+#include "collector/stream/stream_service.h"
+
+namespace logchute {
+namespace {
+
+struct remove_command {
+  queue_choice choice;
+  bool force = false;
+
+  [[nodiscard]] int run() const {
+    const queue_name name(choice.name);
+    try {
+      remove_queue(choice.name, force, choice.options);
+    } catch (const no_such_queue& missing) {
+      throw no_such_queue(missing.what() + active_queues_hint(name));
+    }
+    platform::remove_file(socket_path(name));  // a killed collector leaves it
+    return 0;
+  }
+};
+
+}  // namespace
+
+void add_remove(const make_command& make) {
+  const auto self = std::make_shared<remove_command>();
+  command declared = make("remove", "Delete a queue", "logchute remove --queue shop");
+  self->choice.add_to(declared);
+  declared.flag("-f,--force", self->force, "Even if it is in use, holds records or is damaged");
+  declared.on_run([self] { return self->run(); });
+}
+
+}  // namespace logchute

@@ -1,0 +1,113 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "collector/commands/command.h"
+#include "collector/report.h"
+#include "logchute/sink.h"
+#include "shared/util/units.h"
+
+namespace logchute {
+namespace {
+
+struct send {
+  queue_choice queue;
+  std::string logger = "send";
+  level severity = level::info;
+  std::vector<std::string> words;
+  std::optional<std::uint64_t> count;
+  std::optional<std::uint64_t> size;
+  sink_options options;
+
+  void log(sink& to, std::string_view message) const {
+    to.log({logger, static_cast<spdlog::level::level_enum>(severity), message});
+  }
+
+  void log_lines(sink& to) const {
+    std::ios::sync_with_stdio(false);
+    std::cin.tie(nullptr);
+    std::string text;
+    for (bool first = true; std::getline(std::cin, text); first = false) {
+      std::string_view line = text;
+      if (first && (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff"))) {
+        throw error("standard input is UTF-16; convert it first, as with `iconv -f UTF-16 -t UTF-8`");
+      }
+      if (first && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      log(to, line);
+    }
+    if (std::cin.bad()) throw error("cannot read standard input");
+  }
+
+  // Each record starts with its number, as far as there is room.
+  void log_made_up(sink& to) const {
+    std::string message(size.value_or(100), 'x');
+    const std::uint64_t records = count.value_or(1);
+    const auto start = std::chrono::steady_clock::now();
+    for (std::uint64_t i = 1; i <= records; ++i) {
+      const fmt::format_int number(i);
+      put(message.data(), {number.data(), std::min(number.size(), message.size())});
+      if (number.size() < message.size()) message[number.size()] = ' ';
+      log(to, message);
+    }
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    const double rate = static_cast<double>(records) / std::max(took.count(), 1e-9);
+    fmt::print("{} of {} in {:.3f} s: {:.0f} records/s, {:.1f} MB/s\n", count_of(records, "record"),
+               format_size(message.size()), took.count(), rate,
+               rate * static_cast<double>(message.size()) / 1e6);
+  }
+
+  int run() {
+    if ((count || size) && !words.empty()) {
+      throw usage_error("--count and --size make up their own messages; leave the message out");
+    }
+    if (size > layout::max_record_size) {
+      throw usage_error("--size: no queue takes a record over " + format_size(layout::max_record_size));
+    }
+    options.group = queue.options.group;
+    options.on_notice = report;
+    sink to(queue.name, options);
+    if (count || size) {
+      log_made_up(to);
+    } else if (words.empty()) {
+      log_lines(to);
+    } else {
+      log(to, absl::StrJoin(words, " "));
+    }
+    if (to.refused() == 0) return 0;
+    throw error("the queue refused " + count_of(to.refused(), "record"));
+  }
+};
+
+when_full parse_when_full(const std::string& text) {
+  const std::string name = absl::AsciiStrToLower(text);
+  if (name == "wait") return when_full::wait;
+  if (name == "block") return when_full::block;
+  if (name == "drop") return when_full::drop;
+  throw error('"' + text + "\" is not a choice; use wait, block or drop");
+}
+
+}  // namespace
+
+void add_send(const make_command& make) {
+  const auto self = std::make_shared<send>();
+  command declared = make("send", "Log a message, or each line of standard input",
+                          "logchute send --logger deploy --level warning \"rolling back\"");
+  self->queue.add_to(declared);
+  declared.option("--logger", "NAME", "The logger's name (default send)",
+                  [self](const std::string& typed) { self->logger = typed; });
+  declared.level_option("-l,--level", self->severity, "The level (default info)");
+  declared.flag("--low-priority", self->options.low_priority, "Give way to other records in tails");
+  declared.option("--when-full", "CHOICE", "wait (up to 5s; the default), block or drop",
+                  [self](const std::string& typed) { self->options.when_full = parse_when_full(typed); });
+  declared.option("--count", "N", "Log this many made-up records, and report the rate",
+                  [self](const std::string& typed) { self->count = parse_count(typed); });
+  declared.option("--size", "SIZE", "The size of each made-up record (default 100)",
+                  [self](const std::string& typed) { self->size = parse_size(typed); });
+  declared.list("message", "MESSAGE...", self->words, "The message");
+  declared.on_run([self] { return self->run(); });
+}
+
+}  // namespace logchute

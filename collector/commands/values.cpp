@@ -1,0 +1,66 @@
+// The values that more than one command takes.
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+
+#include <charconv>
+
+#include "collector/commands/command.h"
+
+namespace logchute {
+
+void queue_choice::add_to(command& target) {
+  target.text("-q,--queue", "NAME", name,
+              "The queue's name, or the path of its file (else $LOGCHUTE_QUEUE, else default)");
+  target.text("--group", "GROUP", options.group,
+              "The group that shares the queue with its owner (else $LOGCHUTE_GROUP)");
+}
+
+std::unique_ptr<mapped_queue> queue_choice::observe() const {
+  const queue_name resolved(name);
+  queue_options existing = options;
+  existing.mode = open_mode::open;
+  try {
+    return std::make_unique<mapped_queue>(resolved, existing, mapped_queue::role::observer);
+  } catch (const no_such_queue& missing) {
+    const std::string hint = active_queues_hint(resolved);
+    throw no_such_queue(missing.what() +
+                        (hint.empty() ? "; an application or `logchute collect` makes it" : hint));
+  }
+}
+
+std::string active_queues_hint(const queue_name& except) {
+  std::vector<std::string> names = list_queues();
+  std::erase(names, except.name);
+  return names.empty() ? "" : "; your active queues are " + absl::StrJoin(names, ", ");
+}
+
+level parse_level(std::string_view text) {
+  const std::string name = absl::AsciiStrToLower(std::string(text));
+  if (name == "warn") return level::warning;
+  if (name == "err") return level::error;
+  for (auto known = level::trace; known != level::off;
+       known = static_cast<level>(static_cast<int>(known) + 1)) {
+    if (name == name_of(known)) return known;
+  }
+  throw error('"' + std::string(text) +
+              "\" is not a level; use trace, debug, info, warning, error or critical");
+}
+
+format parse_format(std::string_view text) {
+  const std::string name = absl::AsciiStrToLower(std::string(text));
+  if (name == "text") return format::text;
+  if (name == "message") return format::message;
+  if (name == "json") return format::json;
+  throw error('"' + std::string(text) + "\" is not a format; use text, message or json");
+}
+
+std::uint64_t parse_count(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [end, failed] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (failed != std::errc() || end != text.data() + text.size()) {
+    throw error('"' + std::string(text) + "\" is not a whole number; write one like 10");
+  }
+  return value;
+}
+
+}  // namespace logchute

@@ -1,0 +1,69 @@
+#include "collector/intake/intake.h"
+
+namespace logchute {
+namespace {
+
+using namespace std::chrono_literals;
+
+// While records keep coming the intake naps between looks, so that writers never have to wake it
+// and seldom find their cache lines taken. After this many naps with no news, it sleeps.
+constexpr auto nap_time = 1ms;
+constexpr int naps_before_sleep = 50;
+
+}  // namespace
+
+intake::intake(queue_ptr queue, backlog& into)
+    : queue_(std::move(queue)), backlog_(into), drain_(*queue_) {}
+
+intake::~intake() {
+  running_.store(false);
+  queue_->ring();
+}
+
+void intake::start() {
+  thread_ = std::jthread([this] { run(); });
+}
+
+void intake::stop_taking() {
+  taking_.store(false);
+  queue_->ring();
+}
+
+bool intake::release_finished() {
+  const std::vector<batch> finished = backlog_.take_finished(*queue_);
+  for (const batch& delivered : finished) drain_.release(delivered);
+  outstanding_ -= finished.size();
+  return !finished.empty();
+}
+
+void intake::run() {
+  const layout::atomic64& starving = queue_->header().starving;
+  std::uint64_t starving_seen = starving.load(std::memory_order_relaxed);
+  std::uint64_t round_size = 0;
+
+  for (int quiet_naps = 0; running_.load();) {
+    if (const auto now = starving.load(std::memory_order_relaxed); now != starving_seen) {
+      starving_seen = now;
+      backlog_.move_stalled_files_on();
+    }
+    if (release_finished()) quiet_naps = 0;
+
+    if (!taking_.load()) {
+      idle_.store(outstanding_ == 0);
+    } else if (std::optional<batch> next = drain_.take()) {
+      quiet_naps = 0;
+      round_size += next->size;
+      ++outstanding_;
+      backlog_.push(queue_, std::move(*next));
+      if (!drain_.caught_up() || std::exchange(round_size, 0) >= 4 * batch::target_size) continue;
+    } else if (quiet_naps == naps_before_sleep) {
+      drain_.sleep(1h);
+      continue;
+    }
+    quiet_naps = std::min(quiet_naps + 1, naps_before_sleep);
+    drain_.nap(nap_time);
+  }
+  release_finished();
+}
+
+}  // namespace logchute

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "logchute/queue.h"
+#include "shared/platform/platform.h"
+
+namespace logchute::platform {
+
+// Another collector has the file.
+class file_in_use : public error {
+ public:
+  using error::error;
+};
+// Nobody reads the pipe.
+class no_listener : public error {
+ public:
+  using error::error;
+};
+
+struct file_state {
+  file_id id;
+  std::uint64_t size = 0;
+  bool regular = false;  // a pipe or a device has no size, and cannot be read back
+};
+
+// Follows symbolic links. Nothing if there is no such file.
+std::optional<file_state> inspect(const std::string& path);
+
+// A file, pipe or device that is only ever appended to. Failures throw logchute::error.
+class output_file {
+ public:
+  // Creates it if need be. No other output_file can have a regular file at the same time.
+  explicit output_file(const std::string& path);
+  static output_file standard_output();
+  output_file(output_file&& other) noexcept;
+  output_file& operator=(output_file&&) = delete;
+  ~output_file();
+
+  [[nodiscard]] file_state state() const;
+  // If it throws, some of the bytes may have been written.
+  void append(std::string_view bytes);
+  // Whether a regular file has these bytes at that offset.
+  [[nodiscard]] bool holds(std::uint64_t offset, std::string_view bytes) const;
+
+ private:
+  output_file(std::string name, std::intptr_t handle) : name_(std::move(name)), handle_(handle) {}
+
+  std::string name_;
+  std::intptr_t handle_;
+};
+
+}  // namespace logchute::platform

@@ -1,0 +1,96 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <array>
+#include <utility>
+
+#include "collector/platform/output_file.h"
+#include "shared/platform/posix.h"
+
+namespace logchute::platform {
+namespace {
+
+file_state state_of(const struct stat& status) {
+  return {id_of(status), static_cast<std::uint64_t>(status.st_size), S_ISREG(status.st_mode)};
+}
+
+int open_for_append(const std::string& path) {
+  // A FIFO is opened for writing alone, or we would be the reader that keeps it open.
+  const auto existing = inspect(path);
+  const int access = !existing || existing->regular ? O_RDWR : O_WRONLY;
+  const int fd = retry_interrupted([&] {
+    return ::open(path.c_str(), access | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+  });
+  if (fd >= 0) return fd;
+  if (errno == ENXIO) throw no_listener("nobody is reading " + path);
+  if (errno == ENOENT) throw error("cannot open " + path + ": its folder does not exist; create it");
+  fail("cannot open " + path);
+}
+
+}  // namespace
+
+std::optional<file_state> inspect(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return state_of(status);
+}
+
+output_file::output_file(const std::string& path) : output_file(path, open_for_append(path)) {
+  if (state().regular && ::flock(static_cast<int>(handle_), LOCK_EX | LOCK_NB) != 0 &&
+      errno == EWOULDBLOCK) {
+    throw file_in_use(path + " is already being written by a collector; give each its own file");
+  }
+}
+
+output_file output_file::standard_output() {
+  const int fd = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+  if (fd < 0) fail("cannot use standard output");
+  return {"standard output", fd};
+}
+
+output_file::output_file(output_file&& other) noexcept
+    : name_(std::move(other.name_)), handle_(std::exchange(other.handle_, -1)) {}
+
+output_file::~output_file() {
+  if (handle_ >= 0) ::close(static_cast<int>(handle_));
+}
+
+file_state output_file::state() const {
+  struct stat status {};
+  if (::fstat(static_cast<int>(handle_), &status) != 0) fail("cannot inspect " + name_);
+  return state_of(status);
+}
+
+void output_file::append(std::string_view bytes) {
+  const auto fd = static_cast<int>(handle_);
+  while (!bytes.empty()) {
+    if (const ssize_t written = ::write(fd, bytes.data(), bytes.size()); written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd room{fd, POLLOUT, 0};
+      ::poll(&room, 1, -1);
+    } else if (errno == EPIPE) {
+      throw no_listener("nobody is reading " + name_);
+    } else if (errno != EINTR) {
+      fail("cannot write to " + name_);
+    }
+  }
+}
+
+bool output_file::holds(std::uint64_t offset, std::string_view bytes) const {
+  std::array<char, 65536> found;
+  while (!bytes.empty()) {
+    const ssize_t count = retry_interrupted([&] {
+      return ::pread(static_cast<int>(handle_), found.data(), std::min(found.size(), bytes.size()),
+                     static_cast<off_t>(offset));
+    });
+    if (count <= 0 || !bytes.starts_with({found.data(), static_cast<std::size_t>(count)})) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+    offset += static_cast<std::uint64_t>(count);
+  }
+  return true;
+}
+
+}  // namespace logchute::platform

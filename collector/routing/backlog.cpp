@@ -1,0 +1,135 @@
+#include "collector/routing/backlog.h"
+
+#include <algorithm>
+
+namespace logchute {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A cursor that is further behind than this copies from the queue again.
+constexpr std::uint64_t most_kept = 16 * MiB;
+constexpr auto stall_time = 250ms;
+
+}  // namespace
+
+std::optional<backlog::delivery> backlog::cursor::next() {
+  moved_at_.store(clock::time_point::max(), std::memory_order_relaxed);
+  std::unique_lock lock(owner_.mutex_);
+  position_ = std::max(position_, after_current_);
+  owner_.finish_passed();
+  owner_.changed_.wait(
+      lock, [&] { return owner_.closed_ || position_ < owner_.first_ + owner_.items_.size(); });
+  if (owner_.closed_) return {};
+
+  const std::uint64_t position = position_;
+  item& current = owner_.items_[position - owner_.first_];
+  after_current_ = position + 1;
+  copying_ = true;
+  lock.unlock();
+  parcel_ptr copy = owner_.copy_of(current);
+  lock.lock();
+  copying_ = false;
+
+  if (!current.kept && position >= owner_.first_kept_) {
+    current.kept = copy;
+    owner_.kept_size_ += copy->bytes.capacity();
+    for (; owner_.kept_size_ > most_kept && owner_.first_kept_ < position; ++owner_.first_kept_) {
+      owner_.drop_copy(owner_.items_[owner_.first_kept_ - owner_.first_]);
+    }
+  }
+  note_progress();
+  return delivery{current.queue, std::move(copy), current.records.completes};
+}
+
+backlog::clock::duration backlog::cursor::stalled_for() const {
+  const auto now = clock::now();
+  return now - std::min(now, moved_at_.load(std::memory_order_relaxed));
+}
+
+bool backlog::cursor::pause(clock::duration time) {
+  std::unique_lock lock(owner_.mutex_);
+  return !owner_.changed_.wait_for(lock, time, [&] { return owner_.closed_; });
+}
+
+parcel_ptr backlog::copy_of(item& wanted) {
+  const std::lock_guard lock(wanted.copy_mutex);
+  if (parcel_ptr existing = wanted.copy.lock()) return existing;
+  auto copy = std::make_shared<parcel>();
+  copy->queue_identity = wanted.queue->identity();
+  copy->first_seq = wanted.records.first_seq;
+  copy->next_seq = wanted.records.next_seq;
+  copy_out(*wanted.queue, wanted.records, copy->bytes);
+  wanted.copy = copy;
+  return copy;
+}
+
+void backlog::drop_copy(item& passed) {
+  if (passed.kept) kept_size_ -= passed.kept->bytes.capacity();
+  passed.kept.reset();
+}
+
+void backlog::finish_passed() {
+  const std::uint64_t slowest = std::ranges::min_element(cursors_, {}, &cursor::position_)->position_;
+  for (; first_ < slowest; ++first_, items_.pop_front()) {
+    item& passed = items_.front();
+    drop_copy(passed);
+    size_ -= passed.records.size;
+    passed.queue->wake_if_asleep(passed.queue->header().ticket.load(std::memory_order_relaxed));
+    finished_.emplace_back(std::move(passed.queue), std::move(passed.records));
+  }
+  first_kept_ = std::max(first_kept_, first_);
+}
+
+void backlog::push(queue_ptr queue, batch records) {
+  {
+    const std::lock_guard lock(mutex_);
+    size_ += records.size;
+    item& added = items_.emplace_back();
+    added.queue = std::move(queue);
+    added.records = std::move(records);
+  }
+  changed_.notify_all();
+}
+
+std::vector<batch> backlog::take_finished(const mapped_queue& queue) {
+  std::vector<batch> taken;
+  const std::lock_guard lock(mutex_);
+  for (auto& [from, records] : finished_) {
+    if (from.get() == &queue) taken.push_back(std::move(records));
+  }
+  std::erase_if(finished_, [&](const auto& finished) { return finished.first.get() == &queue; });
+  return taken;
+}
+
+void backlog::move_stalled_files_on() {
+  const std::lock_guard lock(mutex_);
+  const auto stalled = [](const cursor& file) { return file.stalled_for() > stall_time; };
+  std::uint64_t lead = first_;
+  for (const cursor& file : cursors_) {
+    if (file.is_file_ && !stalled(file)) lead = std::max(lead, file.position_);
+  }
+  // A quarter at a time: the file may yet come back for the rest.
+  const std::uint64_t target = first_ + (lead - first_ + 3) / 4;
+  for (cursor& file : cursors_) {
+    if (file.is_file_ && !file.copying_ && stalled(file)) {
+      file.position_ = std::max(file.position_, target);
+    }
+  }
+  finish_passed();
+}
+
+std::uint64_t backlog::size() const {
+  const std::lock_guard lock(mutex_);
+  return size_;
+}
+
+void backlog::close() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  changed_.notify_all();
+}
+
+}  // namespace logchute

@@ -1,0 +1,29 @@
+add_library(logchute_queue
+  queue/allocator.cpp
+  queue/appender.cpp
+  queue/batch.cpp
+  queue/block_cursor.cpp
+  queue/block_watch.cpp
+  queue/description.cpp
+  queue/drain.cpp
+  queue/mapped_queue.cpp
+  queue/membership.cpp
+  queue/name.cpp
+  queue/observer.cpp
+  queue/queue.cpp
+  queue/reclaimer.cpp
+  queue/scanner.cpp
+  record/entry.cpp
+  record/record.cpp
+  util/hash.cpp
+  util/units.cpp
+)
+if(WIN32)
+  target_sources(logchute_queue PRIVATE platform/windows_file.cpp platform/windows_process.cpp)
+else()
+  target_sources(logchute_queue PRIVATE
+    platform/linux.cpp platform/posix_file.cpp platform/posix_process.cpp)
+endif()
+
+logchute_library(queue)
+target_link_libraries(logchute_queue PRIVATE Threads::Threads $<BUILD_INTERFACE:logchute_xxhash>)

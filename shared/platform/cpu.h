@@ -1,0 +1,23 @@
+// Hints to the processor and the compiler.
+#pragma once
+
+#ifdef _MSC_VER
+#define LOGCHUTE_ALWAYS_INLINE __forceinline
+#define LOGCHUTE_NEVER_INLINE __declspec(noinline)
+#else
+#define LOGCHUTE_ALWAYS_INLINE [[gnu::always_inline]] inline
+#define LOGCHUTE_NEVER_INLINE [[gnu::noinline]]
+#endif
+
+namespace logchute::platform {
+
+// Starts to fetch a cache line that is about to be written. It never faults.
+inline void prefetch_for_writing([[maybe_unused]] const char* address) {
+#if defined(__GNUC__) && defined(__x86_64__)
+  asm("prefetchw (%0)" : : "r"(address));  // the builtin gives this only with -mprfchw
+#elif defined(__GNUC__)
+  __builtin_prefetch(address, 1);
+#endif
+}
+
+}  // namespace logchute::platform

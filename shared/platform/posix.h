@@ -1,0 +1,48 @@
+// What the POSIX systems share among themselves.
+#pragma once
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include <cerrno>
+#include <string>
+
+#include "shared/platform/platform.h"
+
+extern "C" char** environ;
+
+namespace logchute::platform {
+
+// Throws "<what>: <the system's words for code>".
+[[noreturn]] void fail(const std::string& what, int code = errno);
+
+template <class Call>
+auto retry_interrupted(Call call) {
+  auto result = call();
+  while (result == -1 && errno == EINTR) result = call();
+  return result;
+}
+
+inline int descriptor(const file& open) { return static_cast<int>(open.handle()); }
+
+inline file_id id_of(const struct stat& status) {
+  return {static_cast<std::uint64_t>(status.st_dev), static_cast<std::uint64_t>(status.st_ino)};
+}
+
+// For exec: pointers to the strings, then a null.
+inline std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  for (std::size_t i = 0; i < strings.size(); ++i) pointers[i] = const_cast<char*>(strings[i].c_str());
+  return pointers;
+}
+
+// A group's name or number. Throws if there is no such group.
+gid_t group_id(const std::string& group);
+
+// Takes a lock that belongs to the open file, not to the process. False if someone else has it.
+bool lock_range(const file& open, std::uint64_t first, std::uint64_t count, bool shared);
+
+// Each system's own. Safe between fork and exec.
+void close_descriptors_from(int first);
+
+}  // namespace logchute::platform

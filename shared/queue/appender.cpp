@@ -1,0 +1,257 @@
+#include "shared/queue/appender.h"
+
+#include <thread>
+#include <vector>
+
+#include "shared/queue/description.h"
+#include "shared/util/errno_keeper.h"
+
+namespace logchute {
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+using layout::block_state;
+using layout::block_word;
+constexpr auto relaxed = std::memory_order_relaxed;
+
+// How long a write waits for the reader to free a block before it takes from the reserve.
+constexpr auto brief_wait = 1ms;
+constexpr auto reader_probe_interval = 100ms;
+
+// Room for the largest inline record and a loss before it.
+std::uint32_t max_inline_for(const mapped_queue& queue) {
+  return queue.geometry().block_size - 2 * queue.checksum_size() -
+         static_cast<std::uint32_t>(sizeof(entry_header) + entry_size(sizeof(loss_body)));
+}
+
+}  // namespace
+
+appender::appender(const mapped_queue& queue, const queue_options& options)
+    : queue_(queue),
+      header_(queue.header()),
+      lane_mask_(queue.geometry().lanes() - 1),
+      max_inline_(max_inline_for(queue)),
+      reachable_(queue.geometry().primary_blocks),
+      member_(queue),
+      allocator_(queue, requested_limit(options) != 0 ? UINT64_MAX : affordable_limit()),
+      max_record_(static_cast<std::uint32_t>(std::min<std::uint64_t>(
+          std::uint64_t{allocator_.usable_blocks()} * queue.geometry().block_size / 2,
+          layout::max_record_size))),
+      when_full_(options.when_full),
+      max_wait_(std::min<std::chrono::milliseconds>(options.max_wait, 24h * 365)) {}
+
+appender::appender(const mapped_queue& queue, membership::as_reader reader)
+    : queue_(queue),
+      header_(queue.header()),
+      lane_mask_(0),
+      max_inline_(0),
+      reachable_(queue.geometry().primary_blocks),
+      member_(queue, reader),
+      allocator_(queue, UINT64_MAX),
+      max_record_(0),
+      when_full_(when_full::drop),
+      max_wait_(0) {}
+
+// The whole policy for a queue that is short of space. attempt(reach, leave_unused) tries once.
+template <class Attempt>
+bool appender::persist(std::uint32_t blocks, bool urgent, Attempt attempt) {
+  booking booked(queue_);
+  const auto try_to = [&](reach how_far) { return attempt(how_far, booked.booked_by_others()); };
+  const auto starve = [&] {
+    header_.starving.fetch_add(1, relaxed);
+    return false;
+  };
+  if (try_to(reach::backed)) return true;
+
+  // Reserve costs far more than a block that the reader is about to free.
+  const auto start = clock::now();
+  const std::uint64_t released = header_.released.load(relaxed);
+  if (when_full_ != when_full::drop && header_.reader_pid.load(relaxed) != 0 &&
+      released != stalled_at_.load(relaxed) && blocks <= queue_.geometry().primary_blocks / 2) {
+    queue_.ring();
+    while (clock::now() - start < brief_wait) {
+      std::this_thread::sleep_for(brief_wait / 5);
+      if (try_to(reach::backed)) return true;
+    }
+    stalled_at_.store(released, relaxed);
+  }
+
+  for (auto next_probe = start;;) {
+    if (try_to(reach::reserve) || (urgent && try_to(reach::spare))) return true;
+    if (when_full_ == when_full::drop) return starve();
+    const std::uint64_t progress = header_.released.load(relaxed);
+    if (progress == gave_up_at_.load(relaxed)) return starve();
+    const auto now = clock::now();
+    if (when_full_ == when_full::wait) {
+      if (now - start >= max_wait_ / 10) starve();
+      const bool probe = now >= next_probe;
+      if (probe) next_probe = now + reader_probe_interval;
+      if (now - start >= max_wait_ ||
+          (probe && (header_.reader_pid.load(relaxed) == 0 || !queue_.has_reader()))) {
+        gave_up_at_.store(progress, relaxed);
+        return false;
+      }
+    }
+    if (blocks > 1) booked.request(blocks);
+    queue_.ring();
+    std::this_thread::sleep_for(std::clamp<clock::duration>((now - start) / 8, 100us, 20ms));
+  }
+}
+
+std::optional<appender::lease> appender::lease_slowly(std::uint32_t bytes, bool urgent) {
+  const errno_keeper keeper;
+  std::optional<lease> held;
+  bool with_loss = false;
+  const bool found = persist(1, urgent, [&](reach how_far, std::uint32_t leave_unused) {
+    with_loss = loss_pending();
+    held = try_lease(bytes + (with_loss ? footprint(sizeof(loss_body)) : 0), how_far, leave_unused);
+    return held.has_value();
+  });
+  if (!found) {
+    count_refusal();
+  } else if (with_loss) {
+    put_loss(*held);
+  }
+  return held;
+}
+
+std::optional<appender::lease> appender::try_lease(std::uint32_t bytes, reach how_far,
+                                                   std::uint32_t leave_unused) {
+  const layout::geometry& geometry = queue_.geometry();
+  const auto reach_block = [&](std::uint32_t block) {
+    if (block >= reachable_.load(relaxed) && queue_.back(block, 1, true)) {
+      reachable_.store(geometry.blocks, std::memory_order_release);
+    }
+  };
+
+  lease held;
+  layout::atomic32* lane = nullptr;
+  for (std::uint32_t tried = 0; tried <= lane_mask_; ++tried, ++thread_lane) {
+    lane = how_far == reach::spare ? &header_.spare_lane : &header_.lanes[thread_lane & lane_mask_];
+    const std::uint32_t hint = lane->load(relaxed);
+    if (hint >= geometry.blocks || (hint < geometry.spare_blocks() && how_far != reach::spare)) break;
+    if (queue_.word(hint).state() == block_state::open) reach_block(hint);
+    if (lease_from(*lane, bytes, held)) return held;
+    const bool full = held.word.used() + bytes > geometry.block_size;
+    const block_state state = held.word.state();
+    if (state != block_state::leased && (state != block_state::open || full)) break;
+  }
+
+  std::uint32_t block = 0;
+  if (!allocator_.claim({&block, 1}, member_.id(), how_far, leave_unused)) return {};
+  reach_block(block);
+  const lease fresh = start_block(block);
+  lane->store(block, relaxed);
+  LOGCHUTE_CRASH_POINT("block.in_lane");
+
+  // Sealing only spares the reader from watching the old block, so it may fail.
+  if (std::uint64_t seen = held.word.bits(); held.word.state() == block_state::open) {
+    queue_.block(held.block).word.compare_exchange_strong(
+        seen, held.word.as(block_state::sealed).bits(), relaxed);
+    LOGCHUTE_CRASH_POINT("block.sealed");
+  }
+  return fresh;
+}
+
+appender::lease appender::start_block(std::uint32_t block) {
+  layout::block& entry = queue_.block(block);
+  entry.ticket.store(header_.ticket.load(std::memory_order_acquire) & layout::number_mask, relaxed);
+  entry.word.store(block_word(block_state::leased, member_.id()).bits(), std::memory_order_release);
+  for (std::uint32_t offset = 0; offset < 512; offset += 64) {
+    platform::prefetch_for_writing(queue_.data(block) + offset);
+  }
+  return {block, block_word(block_state::open)};
+}
+
+// Commits the loss, and keeps the lease. The entry holds a running total, so it does no harm if
+// several writers report the same refusals.
+void appender::put_loss(lease& held) {
+  std::uint64_t announced = header_.announced.load(relaxed);
+  loss_body loss = loss_now(0);
+  loss.total = header_.refused.load(relaxed);
+  put_entry(held, {entry_kind::loss}, sizeof loss, [&](char* body) { store(body, loss); });
+  queue_.block(held.block).word.store(held.word.as(block_state::leased, member_.id()).bits(),
+                                      std::memory_order_release);
+  LOGCHUTE_CRASH_POINT("loss.committed");
+  // Release: a reader that finds nothing left to announce finds the entry.
+  header_.announced.compare_exchange_strong(announced, loss.total, std::memory_order_release,
+                                            relaxed);
+}
+
+void appender::announce_loss() {
+  if (!loss_pending()) return;
+  auto held = try_lease(footprint(sizeof(loss_body)), reach::reserve, 0);
+  if (!held) held = try_lease(footprint(sizeof(loss_body)), reach::spare, 0);
+  if (!held) return;
+  put_loss(*held);
+  commit(*held, 0);
+}
+
+void appender::count_refusal() {
+  header_.refused.fetch_add(1, relaxed);
+  LOGCHUTE_CRASH_POINT("loss.counted");
+  queue_.wake_if_asleep(header_.ticket.load(relaxed));
+}
+
+bool appender::append(envelope what, std::span<const std::string_view> pieces) {
+  std::uint64_t size = 0;
+  for (const std::string_view piece : pieces) size += piece.size();
+  if (size <= max_inline_) {
+    return append(what, static_cast<std::uint32_t>(size), [&](char* to) {
+      for (const std::string_view piece : pieces) to = put(to, piece);
+    });
+  }
+  const errno_keeper keeper;
+  if (size <= max_record_) return append_chain(what, pieces, static_cast<std::uint32_t>(size));
+  count_refusal();
+  return false;
+}
+
+// The chain is filled before any lease is taken, so a large record holds up no other.
+bool appender::append_chain(envelope what, std::span<const std::string_view> pieces,
+                            std::uint32_t size) {
+  member_.refresh();
+  const std::uint32_t block_size = queue_.geometry().block_size;
+  std::vector<std::uint32_t> links(queue_.geometry().links_for(size));
+  if (!persist(static_cast<std::uint32_t>(links.size()), what.urgent,
+               [&](reach how_far, std::uint32_t leave_unused) {
+                 return allocator_.claim(links, member_.id(), how_far, leave_unused);
+               })) {
+    count_refusal();
+    return false;
+  }
+
+  layout::chain_body chain{
+      .ticket = header_.ticket.fetch_add(1, std::memory_order_acq_rel) & layout::number_mask,
+      .checksum = 0,
+      .first = links.front(),
+      .size = size};
+  std::string_view piece;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    char* const start = queue_.data(links[i]);
+    char* const end = start + std::min<std::uint64_t>(block_size, size - i * block_size);
+    for (char* to = start; to != end;) {
+      for (; piece.empty(); pieces = pieces.subspan(1)) piece = pieces.front();
+      const std::string_view part = piece.substr(0, static_cast<std::size_t>(end - to));
+      to = put(to, part);
+      piece.remove_prefix(part.size());
+    }
+    if (queue_.checksum_size() != 0) chain.checksum = hash({start, end}, chain.checksum);
+    layout::block& link = queue_.block(links[i]);
+    link.ticket.store(chain.ticket, relaxed);
+    link.next.store(i + 1 < links.size() ? links[i + 1] : layout::no_block, relaxed);
+    LOGCHUTE_CRASH_POINT("chain.link_filled");
+  }
+
+  // With the record in place, its few bytes of entry are worth a spare block.
+  const envelope head{what.kind, static_cast<std::uint8_t>(what.flags | entry_flag::chained), true};
+  if (append(head, sizeof chain, [&](char* body) { store(body, chain); })) {
+    note_size(size);
+    return true;
+  }
+  for (const std::uint32_t link : links) give_back(queue_, link, block_state::free);
+  return false;
+}
+
+}  // namespace logchute

@@ -1,0 +1,45 @@
+// A batch says where some consecutive records lie in the queue. It holds no copy of them, so an
+// output that falls behind costs almost no memory.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "shared/queue/block_cursor.h"
+
+namespace logchute {
+
+struct batch {
+  // A batch ends before the record that would take it past this size, unless that is its first.
+  static constexpr std::uint64_t target_size = 256 * KiB;
+
+  struct stretch {
+    std::uint32_t block;
+    bool readable;
+    block_position begin;
+    block_position end;
+  };
+  // A chain that was whole when the batch was taken.
+  struct chain {
+    layout::chain_body body;
+    std::vector<std::uint32_t> links;
+  };
+
+  std::uint64_t first_seq = 0;
+  std::uint64_t next_seq = 0;
+  std::uint64_t size = 0;      // of its copy, near enough
+  std::uint64_t damaged = 0;   // records lost to damage
+  std::uint64_t reported = 0;  // the refusals reported before it
+  // Once this batch is delivered, so is all that was committed before this ticket was taken.
+  std::optional<std::uint64_t> completes;
+  std::vector<stretch> stretches;
+  std::vector<chain> chains;
+};
+
+// The cause in the notice of records that were refused.
+constexpr std::string_view no_room = "the queue had no room";
+
+// Appends the batch's records to `out` as plain entries. Any thread may, until it is released.
+void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out);
+
+}  // namespace logchute

@@ -1,0 +1,104 @@
+// Walks the committed entries of one block, whatever bytes it holds.
+#pragma once
+
+#include "shared/queue/checksum.h"
+#include "shared/queue/mapped_queue.h"
+
+namespace logchute {
+
+struct block_position {
+  std::uint32_t offset = 0;
+  std::uint32_t entries = 0;
+};
+
+// A step is an entry, or a stretch of damage that stands for some lost records.
+class block_cursor {
+ public:
+  block_cursor() = default;
+  // `readable` is false for a block whose bytes must not be touched: all of it is then damage.
+  block_cursor(const mapped_queue& queue, std::uint32_t block, block_position start, bool readable)
+      : data_(readable ? queue.data(block) : nullptr),
+        block_(block),
+        generation_(queue.block(block).generation.load(std::memory_order_relaxed)),
+        checksum_size_(queue.checksum_size()),
+        at_(start),
+        end_(start),
+        key_(layout::ticket_tag |
+             (queue.block(block).ticket.load(std::memory_order_relaxed) & layout::number_mask)) {}
+
+  [[nodiscard]] std::uint32_t block() const { return block_; }
+  [[nodiscard]] bool readable() const { return data_ != nullptr; }
+  [[nodiscard]] block_position position() const { return at_; }
+  [[nodiscard]] block_position end() const { return end_; }
+  [[nodiscard]] bool done() const { return at_.offset >= end_.offset; }
+
+  // `end` must be within the block.
+  void extend_to(block_position end) {
+    const bool was_done = done();
+    end_ = end;
+    if (was_done) settle();
+  }
+  // Where the unbroken run of entries after end() stops. For a block whose word has been damaged.
+  [[nodiscard]] block_position find_end(std::uint32_t block_size) const;
+
+  // The current step, unless done(). Keys order steps across blocks.
+  [[nodiscard]] std::uint64_t key() const { return key_; }
+  [[nodiscard]] std::uint32_t damaged() const { return damaged_; }
+  [[nodiscard]] bool ends_block() const { return after_.offset >= end_.offset; }
+  // If not damaged(): a checked copy of the header, and where the entry lies.
+  [[nodiscard]] const entry_header& header() const { return header_; }
+  [[nodiscard]] char* start() const { return data_ + at_.offset; }
+  [[nodiscard]] char* body() const { return start() + sizeof(entry_header); }
+
+  void advance() {
+    at_ = after_;
+    settle();
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t footprint(const entry_header& header) const {
+    return static_cast<std::uint32_t>(entry_size(header.size)) + checksum_size_;
+  }
+
+  // Copies the header at `offset`, and says whether a whole entry lies there, before `limit`.
+  bool read_entry(std::uint32_t offset, std::uint32_t limit, entry_header& header) const {
+    if (limit - offset < sizeof header || !readable()) return false;
+    header = load<entry_header>(data_ + offset);
+    if (entry_size(header.size) + checksum_size_ > limit - offset ||
+        !(layout::is_ticket(header.order) || layout::is_stamp(header.order))) {
+      return false;
+    }
+    if ((header.flags & entry_flag::chained) != 0 || header.kind == entry_kind::loss) [[unlikely]] {
+      if (!has_size_of_its_kind(header)) return false;
+    }
+    return checksum_size_ == 0 || load<std::uint64_t>(data_ + offset + entry_size(header.size)) ==
+                                      entry_checksum(data_ + offset, header, block_, generation_);
+  }
+
+  void settle() {
+    if (done()) return;
+    if (read_entry(at_.offset, end_.offset, header_) && header_.index == at_.entries) [[likely]] {
+      key_ = header_.order;
+      damaged_ = 0;
+      after_ = {at_.offset + footprint(header_), at_.entries + 1};
+    } else {
+      measure_damage();
+    }
+  }
+
+  static bool has_size_of_its_kind(const entry_header& header);
+  void measure_damage();
+
+  char* data_ = nullptr;
+  std::uint32_t block_ = 0;
+  std::uint32_t generation_ = 0;
+  std::uint32_t checksum_size_ = 0;
+  std::uint32_t damaged_ = 0;
+  block_position at_;
+  block_position after_;
+  block_position end_;
+  std::uint64_t key_ = 0;
+  entry_header header_{};
+};
+
+}  // namespace logchute

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "shared/record/entry.h"
+#include "shared/util/hash.h"
+
+namespace logchute {
+
+// The checksum of the entry at `start`. It leaves out what the reader rewrites, which is the order
+// and all but the total of a loss, and its seed ties it to this use of this block.
+inline std::uint64_t entry_checksum(const char* start, const entry_header& header,
+                                    std::uint32_t block, std::uint32_t generation) {
+  const std::size_t body =
+      header.kind == entry_kind::loss ? sizeof loss_body::total : std::size_t{header.size};
+  return hash({start + sizeof header.order, sizeof header - sizeof header.order + body},
+              std::uint64_t{block} << 32 | generation);
+}
+
+}  // namespace logchute

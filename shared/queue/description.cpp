@@ -1,0 +1,101 @@
+#include "shared/queue/description.h"
+
+#include <random>
+
+#include "shared/platform/platform.h"
+#include "shared/util/hash.h"
+#include "shared/util/units.h"
+
+namespace logchute {
+namespace {
+
+constexpr std::uint64_t default_limit = 512 * MiB;
+constexpr std::uint64_t default_block_size = 16 * KiB;
+constexpr std::uint64_t primary_size = 32 * MiB;
+
+bool is_block_size(std::uint64_t size) {
+  return std::has_single_bit(size) && size >= layout::min_block_size &&
+         size <= layout::max_block_size;
+}
+
+std::uint64_t check_of(const layout::description& fixed) {
+  return hash(bytes_of(fixed).substr(0, offsetof(layout::description, check)));
+}
+
+}  // namespace
+
+std::uint64_t requested_limit(const queue_options& options) {
+  if (options.limit != 0) return options.limit;
+  const std::string text = platform::environment("LOGCHUTE_QUEUE_SIZE");
+  try {
+    return text.empty() ? 0 : std::max<std::uint64_t>(parse_size(text), 1);
+  } catch (const error& failure) {
+    throw error("$LOGCHUTE_QUEUE_SIZE: " + printable(failure.what()));
+  }
+}
+
+std::string requested_group(const queue_options& options) {
+  return options.group.empty() ? platform::environment("LOGCHUTE_GROUP") : options.group;
+}
+
+std::uint64_t affordable_limit() { return platform::memory_limit().value_or(UINT64_MAX) / 4; }
+
+layout::geometry choose_geometry(const queue_options& options) {
+  std::uint64_t limit = requested_limit(options);
+  if (limit == 0) limit = std::clamp(affordable_limit(), MiB, default_limit);
+
+  std::uint64_t block_size = options.block_size;
+  if (block_size == 0) {
+    // A small queue still needs many blocks, and a huge one must not have a huge table.
+    block_size = std::clamp(std::bit_floor(limit / 64), KiB, default_block_size);
+    block_size = std::clamp<std::uint64_t>(std::bit_ceil(limit >> 16), block_size,
+                                           layout::max_block_size);
+  }
+  if (!is_block_size(block_size)) {
+    throw error("a block size of " + format_size(block_size) +
+                " is not possible; choose a power of two from 1 KiB to 256 KiB");
+  }
+  const std::uint64_t blocks = limit / block_size;
+  if (blocks < layout::min_blocks || blocks > layout::max_blocks) {
+    throw error("a queue size of " + format_size(limit) + " is not possible with blocks of " +
+                format_size(block_size) + "; choose from " +
+                format_size(layout::min_blocks * block_size) + " to " +
+                format_size(layout::max_blocks * block_size));
+  }
+  return {static_cast<std::uint32_t>(block_size), static_cast<std::uint32_t>(blocks),
+          static_cast<std::uint32_t>(std::min(blocks, primary_size / block_size))};
+}
+
+layout::description describe(const queue_name& name, const layout::geometry& geometry,
+                             bool checksums) {
+  std::random_device entropy;
+  layout::description fixed{.magic = layout::magic,
+                            .version = layout::version,
+                            .checksums = checksums ? 1U : 0U,
+                            .identity = std::uniform_int_distribution<std::uint64_t>(1)(entropy),
+                            .block_size = geometry.block_size,
+                            .blocks = geometry.blocks,
+                            .primary_blocks = geometry.primary_blocks};
+  fixed.name_size = static_cast<std::uint32_t>(name.name.copy(fixed.name, sizeof fixed.name));
+  fixed.check = check_of(fixed);
+  return fixed;
+}
+
+layout::geometry check_description(const queue_name& name, const layout::description& fixed) {
+  if (fixed.magic != layout::magic) {
+    throw error(name.path + " is not a logchute queue; choose another name, or move the file away");
+  }
+  if (fixed.version != layout::version) {
+    throw error(name.label() + " has format version " + std::to_string(fixed.version) +
+                " and this release reads version " + std::to_string(layout::version) +
+                "; use the release that made it, or a later one");
+  }
+  if (fixed.check != check_of(fixed) || !is_block_size(fixed.block_size) ||
+      fixed.blocks > layout::max_blocks || fixed.primary_blocks > fixed.blocks ||
+      fixed.primary_blocks < layout::min_blocks) {
+    throw error(name.label() + " has a damaged header; move " + name.path + " away");
+  }
+  return {fixed.block_size, fixed.blocks, fixed.primary_blocks};
+}
+
+}  // namespace logchute

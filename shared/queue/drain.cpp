@@ -1,0 +1,136 @@
+#include "shared/queue/drain.h"
+
+#include "shared/util/paths.h"
+
+namespace logchute {
+namespace {
+
+using namespace std::chrono_literals;
+constexpr auto relaxed = std::memory_order_relaxed;
+
+constexpr auto sweep_interval = 1s;
+// Bounds the delay when a writer dies after its commit and before its wake-up call.
+constexpr auto longest_sleep = 500ms;
+
+platform::byte_lock become_reader(const mapped_queue& queue) {
+  if (auto lock = queue.lock(layout::lock_byte::owner(layout::reader_id))) return std::move(*lock);
+  const std::uint32_t pid = queue.header().reader_pid.load(relaxed);
+  throw queue_busy(queue.name().label() + " already has a reader" +
+                   (pid != 0 ? ", process " + std::to_string(pid) : "") +
+                   "; stop that one, wait for it with --standby, or watch with `logchute tail" +
+                   queue.name().option() + '`');
+}
+
+// Those of creators that died. With the queue in place, no draft can win any more.
+void remove_drafts(const std::string& path) {
+  const std::string prefix = path + std::string(platform::draft_suffix);
+  each_in_folder(to_path(path).parent_path(), [&](const std::string& found) {
+    std::error_code ignored;
+    if (found.starts_with(prefix)) std::filesystem::remove(to_path(found), ignored);
+  });
+}
+
+}  // namespace
+
+drain::drain(const mapped_queue& queue)
+    : queue_(queue),
+      header_(queue.header()),
+      lock_(become_reader(queue)),
+      scanner_(queue, true),
+      reclaimer_(queue, scanner_.blocks()),
+      announcer_(queue, membership::as_reader{}) {
+  header_.reader_pid.store(platform::process_id());
+  header_.start_attempt.fetch_and(~std::uint64_t{1});
+  header_.ticket.fetch_and(~layout::sleep_bit, relaxed);
+  remove_drafts(queue.name().path);
+  LOGCHUTE_CRASH_POINT("read.attached");
+}
+
+drain::~drain() {
+  header_.reader_pid.store(0);
+  reclaimer_.sweep();
+  reclaimer_.trim_reserve(true);
+}
+
+void drain::start_round() {
+  // Loaded before looking, so that a ring from here on cuts the next wait short.
+  bell_seen_ = header_.bell.load(std::memory_order_acquire);
+  if (const auto now = clock::now(); now >= next_sweep_) {
+    next_sweep_ = now + sweep_interval;
+    reclaimer_.sweep();
+    reclaimer_.trim_reserve(false);
+  }
+  // While batches wait the queue may still be refusing, and a writer will announce the sum.
+  if (outstanding_ == 0) announcer_.announce_loss();
+  const std::uint64_t refused = header_.refused.load(relaxed);
+  round_covers_losses_ = header_.announced.load(std::memory_order_acquire) >= refused;
+
+  scanner_.start_round();
+  for (const std::uint32_t block : scanner_.blocks().newly_sealed()) {
+    if (scanner_.blocks().find(block)->finished()) reclaimer_.retire(block);
+  }
+}
+
+std::optional<batch> drain::take() {
+  if (scanner_.round_over()) start_round();
+  batch next = scanner_.take();
+  if (scanner_.round_over()) {
+    reclaimer_.free_orphans();
+    if (round_covers_losses_ && completed_ != scanner_.round_ticket()) {
+      next.completes = completed_ = scanner_.round_ticket();
+    }
+  }
+  if (next.stretches.empty() && !next.completes) return {};
+  ++outstanding_;
+  last_news_ = {};
+  return next;
+}
+
+void drain::release(const batch& delivered) {
+  // The number goes first: whatever is left unfreed by a crash, the next reader knows to skip.
+  release_below(delivered.next_seq);
+  LOGCHUTE_CRASH_POINT("release.numbered");
+  if (delivered.damaged != 0) header_.damaged.fetch_add(delivered.damaged, relaxed);
+
+  for (const batch::chain& chain : delivered.chains) {
+    for (const std::uint32_t link : chain.links) reclaimer_.retire(link);
+  }
+  for (const batch::stretch& stretch : delivered.stretches) {
+    block_watch::watched& block = *scanner_.blocks().find(stretch.block);
+    block.released = stretch.end.offset;
+    if (block.sealed && block.finished()) {
+      reclaimer_.retire(stretch.block);
+    } else {
+      queue_.block(stretch.block).released.store(block.released, relaxed);
+    }
+  }
+  if (delivered.completes) header_.flushed.store(*delivered.completes, std::memory_order_release);
+  --outstanding_;
+}
+
+bool drain::has_news() const {
+  return (header_.ticket.load(relaxed) & layout::number_mask) != scanner_.round_ticket();
+}
+
+void drain::nap(std::chrono::nanoseconds time) {
+  queue_.wait_for_bell(bell_seen_, time);
+  bell_seen_ = header_.bell.load(std::memory_order_acquire);
+}
+
+void drain::sleep(std::chrono::nanoseconds timeout) {
+  timeout = std::min<std::chrono::nanoseconds>(timeout, longest_sleep);
+  // A write with a ticket from before the last round was seen there, committed or leased. One with
+  // a later ticket has either moved the counter by now, or will find the bit.
+  if (scanner_.blocks().saw_lease()) {
+    // That writer will not ring. It needs nanoseconds, unless it has been stopped.
+    const auto now = clock::now();
+    if (last_news_ == clock::time_point()) last_news_ = now;
+    timeout = std::min<std::chrono::nanoseconds>(timeout, 50us + (now - last_news_) / 4);
+  }
+  const std::uint64_t ticket = header_.ticket.fetch_or(layout::sleep_bit, std::memory_order_acq_rel);
+  LOGCHUTE_CRASH_POINT("read.asleep");
+  if ((ticket & layout::number_mask) == scanner_.round_ticket()) nap(timeout);
+  header_.ticket.fetch_and(~layout::sleep_bit, relaxed);
+}
+
+}  // namespace logchute

@@ -1,0 +1,69 @@
+// The reading side of a queue: take a batch, deliver it, release it. One thread at a time.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "shared/queue/appender.h"
+#include "shared/queue/reclaimer.h"
+#include "shared/queue/scanner.h"
+
+namespace logchute {
+
+// Thrown when the queue has a reader already. The text says who.
+class queue_busy : public error {
+ public:
+  using error::error;
+};
+
+class drain {
+ public:
+  using clock = std::chrono::steady_clock;
+
+  // Becomes the queue's reader, or throws queue_busy.
+  explicit drain(const mapped_queue& queue);
+  ~drain();
+
+  [[nodiscard]] std::uint64_t next_seq() const { return scanner_.next_seq(); }
+  // For a caller that remembers having delivered all below `seq`: no new record gets such a number.
+  void number_from(std::uint64_t seq) { scanner_.number_from(seq); }
+
+  // The next batch, or nothing if there is no news. It starts with what an earlier reader took and
+  // did not release, in the same order and with the same numbers.
+  std::optional<batch> take();
+  // Whether the last take() reached the end of what was there when it last looked.
+  [[nodiscard]] bool caught_up() const { return scanner_.round_over(); }
+
+  // Frees a batch's blocks. Batches are released in the order taken.
+  void release(const batch& delivered);
+  // Marks the records below `seq` as delivered, ahead of their batch.
+  void release_below(std::uint64_t seq) {
+    header_.released.store(layout::stamp_tag | seq, std::memory_order_release);
+  }
+
+  // Waits for the time to pass, or for a writer that is short of room. It costs the others nothing.
+  void nap(std::chrono::nanoseconds time);
+  // Waits for a record, after a take() that gave nothing. The next writer makes a system call.
+  void sleep(std::chrono::nanoseconds timeout);
+  // Whether a write has begun since the last round did.
+  [[nodiscard]] bool has_news() const;
+
+ private:
+  void start_round();
+
+  const mapped_queue& queue_;
+  layout::header& header_;
+  platform::byte_lock lock_;
+  scanner scanner_;
+  reclaimer reclaimer_;
+  appender announcer_;
+
+  std::uint64_t outstanding_ = 0;  // batches taken and not released
+  std::uint32_t bell_seen_ = 0;
+  bool round_covers_losses_ = false;
+  std::optional<std::uint64_t> completed_;
+  clock::time_point next_sweep_;
+  clock::time_point last_news_;
+};
+
+}  // namespace logchute

@@ -1,0 +1,153 @@
+#include "shared/queue/mapped_queue.h"
+
+#include "shared/queue/description.h"
+#include "shared/util/crash_point.h"
+#include "shared/util/units.h"
+
+namespace logchute {
+namespace {
+
+// The file is complete before it gets its name, so racing creators need no lock: one of them wins,
+// and one that dies leaves no half-made queue. False if another won.
+bool create(const queue_name& name, const queue_options& options,
+            const layout::geometry& geometry) {
+  platform::file draft = platform::file::draft(name.path, requested_group(options));
+  const bool on_disk = draft.on_disk();
+  const layout::description fixed = describe(name, geometry, options.checksums || on_disk);
+  if (!draft.resize(geometry.file_size())) {
+    throw error("cannot make " + name.path + ' ' + format_size(geometry.file_size()) +
+                " long; raise the limit on file size, or lower $LOGCHUTE_QUEUE_SIZE");
+  }
+  if (!draft.allocate(geometry.block_at(geometry.spare_blocks() + 1)) ||
+      !draft.write_start(&fixed, sizeof fixed)) {
+    if (platform::identify(name.path)) return false;
+    throw error("there is no room for " + name.path +
+                "; free some space there, or name a queue by a path somewhere else");
+  }
+  if (on_disk) draft.sync();
+  LOGCHUTE_CRASH_POINT("create.drafted");
+  return draft.publish(name.path);
+}
+
+}  // namespace
+
+struct mapped_queue::opened {
+  platform::file file;
+  layout::description fixed;
+  layout::geometry geometry;
+  std::uint32_t present_blocks;
+};
+
+mapped_queue::opened mapped_queue::open(const queue_name& name, const queue_options& options,
+                                        role as) {
+  // Wrong options are reported even on the days when someone else has made the queue.
+  const auto wanted = options.mode == open_mode::open ? layout::geometry{} : choose_geometry(options);
+  bool created = false;
+  std::optional<platform::file> file;
+  while (!(file = platform::file::open(name.path))) {
+    if (options.mode == open_mode::open) throw no_such_queue(name.label() + " does not exist");
+    created = create(name, options, wanted);
+    LOGCHUTE_CRASH_POINT("create.published");
+  }
+  if (options.mode == open_mode::create && !created) {
+    throw error(name.label() + " already exists; open it, or remove it first");
+  }
+
+  layout::description fixed{};
+  const bool whole = file->read_start(&fixed, sizeof fixed);
+  if (fixed.magic == layout::magic) file->check_private(name.path, requested_group(options));
+  if (!whole && fixed.magic == layout::magic) {
+    throw error(name.label() + " has been cut short within its header; move " + name.path + " away");
+  }
+  const layout::geometry geometry = check_description(name, fixed);
+
+  const std::uint64_t size = std::min(file->size(), geometry.file_size());
+  const bool has_tables = size >= geometry.block_at(0);
+  if (size < geometry.file_size() && !(as == role::observer && has_tables)) {
+    throw error(name.label() + " has been cut short, to " + format_size(size) + " of " +
+                format_size(geometry.file_size()) + "; " +
+                (has_tables ? "save what is left with `logchute dump" + name.option() + "`, then "
+                            : "") +
+                "move " + name.path + " away");
+  }
+  const auto present = static_cast<std::uint32_t>((size - geometry.block_at(0)) / geometry.block_size);
+  return {std::move(*file), fixed, geometry, present};
+}
+
+mapped_queue::mapped_queue(const queue_name& name, const queue_options& options, role as)
+    : mapped_queue(name, open(name, options, as), as) {}
+
+mapped_queue::mapped_queue(queue_name name, opened source, role as)
+    : geometry_(source.geometry),
+      checksum_size_(source.fixed.checksums != 0 ? layout::checksum_size : 0),
+      present_blocks_(source.present_blocks),
+      identity_(source.fixed.identity),
+      mapping_(source.file, geometry_.block_at(present_blocks_),
+               geometry_.block_at(std::min(geometry_.primary_blocks, present_blocks_))),
+      table_(at<layout::block>(geometry_.table_at())),
+      blocks_(at<char>(geometry_.block_at(0))),
+      bell_(header().bell, identity_),
+      name_(std::move(name)),
+      file_id_(source.file.id()) {
+  if (as != role::observer) {
+    // Storage taken now cannot run out later. If there is too little, blocks get it one by one.
+    auto& backed = header().primary_backed;
+    if (backed.load(std::memory_order_relaxed) != 1 &&
+        source.file.allocate(geometry_.block_at(geometry_.primary_blocks))) {
+      backed.store(1, std::memory_order_relaxed);
+    }
+    if (source.file.on_disk()) notice_reboot();
+  }
+  if (as != role::writer) file_ = std::move(source.file);
+}
+
+// After a power cut the header on the disk may be older than the blocks. Counters jump past any
+// value that those can hold, so that new records follow old ones and no dead owner's id is reused.
+void mapped_queue::notice_reboot() const {
+  const std::uint64_t boot = platform::boot_id();
+  if (header().boot.load(std::memory_order_acquire) == boot) return;
+  header().ticket.fetch_add(std::uint64_t{1} << 34, std::memory_order_acq_rel);
+  header().last_owner.fetch_add(1 << 20, std::memory_order_relaxed);
+  header().start_attempt.store(0, std::memory_order_relaxed);
+  header().boot.store(boot, std::memory_order_release);
+}
+
+bool mapped_queue::back(std::uint32_t first, std::uint32_t count, bool for_writing) const {
+  if (first + count > present_blocks_) return false;
+  if (first + count <= geometry_.primary_blocks &&
+      header().primary_backed.load(std::memory_order_relaxed) == 1) {
+    return true;
+  }
+  return mapping_.back(geometry_.block_at(first), std::uint64_t{count} * geometry_.block_size,
+                       for_writing);
+}
+
+void mapped_queue::give_back_storage(std::uint32_t first, std::uint32_t count) const {
+  mapping_.give_back(geometry_.block_at(first), std::uint64_t{count} * geometry_.block_size);
+}
+
+// Clearing the bit first means one system call however many writers saw it, and none once the
+// reader is dead. A waker that dies in between costs the reader one timeout.
+void mapped_queue::wake() const {
+  if ((header().ticket.fetch_and(~layout::sleep_bit, std::memory_order_acq_rel) &
+       layout::sleep_bit) != 0) {
+    LOGCHUTE_CRASH_POINT("write.waking");
+    bell_.ring();
+  }
+}
+
+std::optional<platform::byte_lock> mapped_queue::lock(std::uint64_t first, std::uint64_t count,
+                                                      platform::byte_lock::kind how) const {
+  const platform::fork_guard guard;  // a fork now would copy the descriptor, and the lock with it
+  auto again = platform::file::reopen(name_.path, file_id_);
+  if (!again) return {};
+  return platform::byte_lock::acquire(std::move(*again), first, count, how);
+}
+
+bool mapped_queue::locked(std::uint64_t first, std::uint64_t count) const {
+  if (file_) return file_->locked(first, count);
+  const auto again = platform::file::reopen(name_.path, file_id_);
+  return !again || again->locked(first, count);
+}
+
+}  // namespace logchute

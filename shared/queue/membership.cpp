@@ -1,0 +1,79 @@
+#include "shared/queue/membership.h"
+
+#include "shared/util/crash_point.h"
+#include "shared/util/errno_keeper.h"
+
+namespace logchute {
+
+using lock_kind = platform::byte_lock::kind;
+constexpr auto relaxed = std::memory_order_relaxed;
+
+membership::membership(const mapped_queue& queue) : queue_(queue) {
+  const platform::fork_guard guard;
+  family_ = take_id(lock_kind::inherited);
+  if (!family_ || !queue.still_at_path()) {
+    throw error(queue.name().label() + " was removed while it was being opened; try again");
+  }
+  forks_.store(platform::forks.load(relaxed) - 1, relaxed);
+  join();
+}
+
+membership::membership(const mapped_queue& queue, as_reader)
+    : forks_(platform::forks.load(relaxed)), queue_(queue) {}
+
+membership::~membership() {
+  if (slot_ != nullptr && forks_.load(relaxed) == platform::forks.load(relaxed)) {
+    slot_->id.store(0, relaxed);
+  }
+}
+
+std::optional<membership::held_id> membership::take_id(lock_kind how) const {
+  // An id is in use only if the counter has wrapped or been damaged.
+  for (int attempt = 0; attempt < 64; ++attempt) {
+    const std::uint64_t count = queue_.header().last_owner.fetch_add(attempt * 4096 + 1, relaxed);
+    const auto id = static_cast<layout::owner_id>(count % (layout::owner_ids - 1) + 1);
+    if (auto lock = queue_.lock(layout::lock_byte::owner(id), 1, how)) {
+      return held_id{id, std::move(*lock)};
+    }
+    if (!queue_.still_at_path() || !queue_.alive(id)) break;
+  }
+  return {};
+}
+
+void membership::join() {
+  const errno_keeper keeper;
+  const platform::fork_guard guard;
+  const std::uint32_t forks = platform::forks.load(relaxed);
+  if (forks_.load(relaxed) == forks || !family_) return;
+  own_.reset();
+  try {
+    own_ = take_id(lock_kind::exclusive);
+  } catch (const error&) {
+    own_.reset();  // out of locks or of address space: the family's id will do
+  }
+  LOGCHUTE_CRASH_POINT("join.locked");
+  id_ = own_ ? own_->id : family_->id;
+  pid_ = platform::process_id();
+  list_self();
+  forks_.store(forks, std::memory_order_release);
+}
+
+void membership::list_self() {
+  slot_ = nullptr;
+  const auto slots = queue_.writers();
+  for (std::size_t probe = 0; probe < 32 && slot_ == nullptr; ++probe) {
+    layout::writer_slot& slot = slots[(id_ + probe * 61) % slots.size()];
+    layout::owner_id holder = slot.id.load(relaxed);
+    if ((holder == 0 || !queue_.alive(holder)) &&
+        slot.id.compare_exchange_strong(holder, id_, relaxed)) {
+      slot_ = &slot;
+    }
+  }
+  if (slot_ == nullptr) return;
+  std::string name = platform::process_name();
+  name.resize(sizeof slot_->name);
+  put(slot_->name, name);
+  slot_->pid.store(pid_, std::memory_order_release);
+}
+
+}  // namespace logchute

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "shared/queue/block_cursor.h"
+
+namespace logchute {
+
+// Puts the steps of many blocks in the order of their keys.
+class merge {
+ public:
+  [[nodiscard]] bool empty() const { return heap_.empty(); }
+  [[nodiscard]] std::uint64_t first_key() const { return heap_.front().key; }
+
+  // The cursor must not be done(). It leaves the merge when it is.
+  void add(block_cursor& cursor) {
+    heap_.push_back({cursor.key(), &cursor});
+    std::ranges::push_heap(heap_, std::greater(), &item::key);
+  }
+
+  // Offers visit() each step with a key up to `last`, until it declines one by returning false.
+  // Returns whether it took them all.
+  template <class Visit>
+  bool run(std::uint64_t last, Visit visit) {
+    while (!heap_.empty() && first_key() <= last) {
+      // Mostly one block holds a long run, and the heap is left alone until it ends.
+      block_cursor& cursor = *heap_.front().cursor;
+      std::uint64_t bound = last;
+      for (std::size_t child = 1; child <= 2 && child < heap_.size(); ++child) {
+        bound = std::min(bound, heap_[child].key);
+      }
+      do {
+        if (!visit(cursor)) {
+          heap_.front().key = cursor.key();
+          return false;
+        }
+        cursor.advance();
+      } while (!cursor.done() && cursor.key() <= bound);
+
+      if (cursor.done()) {
+        const item moved = heap_.back();
+        heap_.pop_back();
+        if (!heap_.empty()) replace_first(moved);
+      } else {
+        replace_first({cursor.key(), &cursor});
+      }
+    }
+    return true;
+  }
+
+ private:
+  struct item {
+    std::uint64_t key;
+    block_cursor* cursor;
+  };
+
+  // Unlike pop_heap and push_heap, this stops early when the new key is small, as it nearly always
+  // is when writers take turns.
+  void replace_first(item sinking) {
+    std::size_t hole = 0;
+    for (std::size_t child = 1; child < heap_.size(); child = 2 * hole + 1) {
+      if (child + 1 < heap_.size() && heap_[child + 1].key < heap_[child].key) ++child;
+      if (sinking.key <= heap_[child].key) break;
+      heap_[hole] = heap_[child];
+      hole = child;
+    }
+    heap_[hole] = sinking;
+  }
+
+  std::vector<item> heap_;
+};
+
+}  // namespace logchute

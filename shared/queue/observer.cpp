@@ -1,0 +1,132 @@
+#include "shared/queue/observer.h"
+
+#include <thread>
+
+#include "shared/queue/scanner.h"
+
+namespace logchute {
+namespace {
+
+using namespace std::chrono_literals;
+using layout::block_state;
+using layout::number_mask;
+constexpr auto acquire = std::memory_order_acquire;
+
+std::uint64_t seq_in(const layout::atomic64& stamp) {
+  const std::uint64_t value = stamp.load(acquire);
+  return layout::is_stamp(value) ? std::max<std::uint64_t>(value & number_mask, 1) : 1;
+}
+
+template <class Visit>
+void each_taken(const mapped_queue& queue, Visit visit) {
+  for (std::uint32_t block = 0; block < queue.geometry().blocks; ++block) {
+    if (queue.is_taken(block)) visit(block, queue.word(block));
+  }
+}
+
+std::uint64_t used_bytes(const mapped_queue& queue) {
+  const std::uint32_t block_size = queue.geometry().block_size;
+  std::uint64_t used = 0;
+  each_taken(queue, [&](std::uint32_t block, layout::block_word word) {
+    const std::uint32_t released = queue.block(block).released.load(acquire);
+    if (word.state() == block_state::claimed) {
+      used += block_size;
+    } else if (word.has_entries() && word.used() > released && word.used() <= block_size) {
+      used += (word.state() == block_state::sealed ? block_size : word.used()) - released;
+    }
+  });
+  return used;
+}
+
+// Refusals that no entry covers yet come after all that waits.
+void visit_unannounced(const mapped_queue& queue, std::uint64_t seq,
+                       const std::function<void(std::string_view)>& visit) {
+  const std::uint64_t refused = queue.header().refused.load(acquire);
+  const std::uint64_t announced = queue.header().announced.load(acquire);
+  if (refused <= announced) return;
+  byte_buffer notice;
+  append_loss(notice, seq, loss_now(refused - announced), no_room);
+  visit(notice.view());
+}
+
+}  // namespace
+
+// A live reader may stamp and free blocks under us. So each batch is copied, then checked against
+// the reader's progress; if that has moved, we look again, and skip what has been shown.
+void visit_waiting(const mapped_queue& queue, const std::function<void(std::string_view)>& visit) {
+  const auto pin = queue.lock(layout::lock_byte::observers, 1, platform::byte_lock::kind::shared);
+  const layout::header& header = queue.header();
+  std::uint64_t shown = 0;
+  std::uint64_t most = seq_in(header.released);  // so that a busy queue cannot keep us for ever
+  each_taken(queue, [&](std::uint32_t, layout::block_word word) { most += word.entries(); });
+
+  byte_buffer copy;
+  for (bool disturbed = true; disturbed && std::max(shown, seq_in(header.released)) <= most;) {
+    const std::uint64_t released = seq_in(header.released);
+    const std::uint64_t stamped = seq_in(header.next_seq);
+    const std::uint64_t skip_below = shown;
+    scanner waiting(queue, false);
+    waiting.start_round();
+    for (disturbed = false; !disturbed && !waiting.round_over();) {
+      const batch next = waiting.take();
+      if (next.next_seq < skip_below) continue;
+      copy.clear();
+      copy_out(queue, next, copy);
+      std::atomic_thread_fence(acquire);
+      disturbed = seq_in(header.released) != released ||
+                  (next.next_seq > stamped && seq_in(header.next_seq) != stamped);
+      if (disturbed) break;
+      entries fresh(copy.view());
+      while (!fresh.empty() && (*fresh).seq() < skip_below) ++fresh;
+      if (!fresh.empty()) visit(fresh.rest());
+      shown = std::max(shown, next.next_seq);
+    }
+    if (!disturbed) visit_unannounced(queue, waiting.next_seq(), visit);
+  }
+}
+
+queue_status status_of(const mapped_queue& queue) {
+  const layout::header& header = queue.header();
+  queue_status status{.reader = queue.has_reader(),
+                      .limit_bytes = queue.geometry().limit(),
+                      .used_bytes = used_bytes(queue),
+                      .delivered = seq_in(header.released) - 1,
+                      .refused = header.refused.load(acquire),
+                      .damaged = header.damaged.load(acquire),
+                      .largest_record_bytes = header.largest_record.load(acquire)};
+  if (status.reader) status.reader_pid = header.reader_pid.load(acquire);
+  for (const layout::writer_slot& slot : queue.writers()) {
+    if (const layout::owner_id id = slot.id.load(acquire); id != 0 && queue.alive(id)) {
+      const std::uint32_t pid = slot.pid.load(acquire);
+      const std::string name(slot.name, sizeof slot.name);
+      status.writers.push_back({pid, name.substr(0, name.find('\0'))});
+    }
+  }
+  return status;
+}
+
+std::uint64_t mark_moment(const mapped_queue& queue) {
+  const std::uint64_t ticket = queue.header().ticket.fetch_add(1, std::memory_order_acq_rel);
+  queue.ring();
+  return ticket & number_mask;
+}
+
+bool wait_until_delivered(const mapped_queue& queue, std::chrono::nanoseconds timeout,
+                          const std::function<bool()>& keep_waiting) {
+  const layout::header& header = queue.header();
+  const std::uint64_t ticket = mark_moment(queue);
+  for (const auto start = std::chrono::steady_clock::now();;) {
+    const std::uint64_t flushed = header.flushed.load(acquire);
+    if (flushed > ticket && flushed <= (header.ticket.load(acquire) & number_mask)) return true;
+    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+    if (waited >= timeout || !keep_waiting()) return false;
+    std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 64, 100us, 10ms));
+  }
+}
+
+bool has_waiting(const mapped_queue& queue) {
+  return used_bytes(queue) != 0 ||
+         queue.header().refused.load(acquire) > queue.header().announced.load(acquire);
+}
+
+}  // namespace logchute

@@ -1,0 +1,167 @@
+// The public queue library, over appender, drain and the observer.
+#include "logchute/queue.h"
+
+#include <thread>
+
+#include "shared/queue/description.h"
+#include "shared/queue/drain.h"
+#include "shared/queue/observer.h"
+#include "shared/util/units.h"
+
+namespace logchute {
+namespace {
+
+using namespace std::chrono_literals;
+using clock = drain::clock;
+
+// A reply is often this close, and then neither side pays for a system call.
+constexpr auto poll_time = 50us;
+// Looking at every record as it lands would keep taking the writer's cache lines away.
+constexpr auto streaming_pause = 20us;
+
+message to_message(const entry& item) {
+  if (item.header.kind != entry_kind::loss) [[likely]] {
+    return {item.seq(), 0, item.body};
+  }
+  return {item.seq(), load<loss_body>(item.body.data()).count, item.body.substr(sizeof(loss_body))};
+}
+
+mapped_queue open_existing(std::string_view name, queue_options options) {
+  options.mode = open_mode::open;
+  return {queue_name(name), options, mapped_queue::role::observer};
+}
+
+}  // namespace
+
+struct writer::impl {
+  impl(std::string_view name, const queue_options& options)
+      : queue(queue_name(name), options, mapped_queue::role::writer), out(queue, options) {}
+
+  mapped_queue queue;
+  appender out;
+};
+
+writer::writer(std::string_view queue, const queue_options& options)
+    : impl_(std::make_unique<impl>(queue, options)) {}
+writer::writer(writer&&) noexcept = default;
+writer& writer::operator=(writer&&) noexcept = default;
+writer::~writer() = default;
+
+bool writer::write(const void* bytes, std::size_t size) {
+  const std::string_view record(static_cast<const char*>(bytes), size);
+  if (size > impl_->out.max_inline_size()) [[unlikely]] {
+    return impl_->out.append({entry_kind::bytes}, {&record, 1});
+  }
+  return impl_->out.append({entry_kind::bytes}, static_cast<std::uint32_t>(size),
+                           [record](char* to) { put(to, record); });
+}
+
+std::size_t writer::max_record_size() const noexcept { return impl_->out.max_record_size(); }
+
+struct reader::impl {
+  impl(std::string_view name, const queue_options& options)
+      : queue(queue_name(name), options, mapped_queue::role::reader), in(queue) {}
+  ~impl() { release_returned(); }
+
+  // Says whether a record is ready at the front of `unread`.
+  bool ready(std::chrono::nanoseconds timeout) {
+    release_returned();
+    return !unread.empty() || refill(timeout);
+  }
+
+  void release_returned() {
+    if (!current) return;
+    if (!unread.empty()) [[likely]] {
+      in.release_below((*unread).seq());
+    } else {
+      in.release(*current);
+      streaming = current->next_seq - current->first_seq > 1;
+      current.reset();
+    }
+  }
+
+  bool refill(std::chrono::nanoseconds timeout) {
+    const auto start = clock::now();
+    if (streaming && in.caught_up()) {
+      while (clock::now() - start < std::min<clock::duration>(timeout, streaming_pause)) {
+      }
+    }
+    for (;;) {
+      if ((current = in.take())) {
+        if (copy.capacity() > 16 * batch::target_size + 2 * current->size) copy = {};
+        copy.clear();
+        copy_out(queue, *current, copy);
+        unread = entries(copy.view());
+        if (!unread.empty()) return true;
+        release_returned();
+        continue;
+      }
+      auto waited = clock::now() - start;
+      for (; waited < poll_time && waited < timeout && !in.has_news(); waited = clock::now() - start) {
+        std::this_thread::yield();
+      }
+      if (waited >= timeout) return false;
+      if (waited >= poll_time) in.sleep(timeout - waited);
+    }
+  }
+
+  mapped_queue queue;
+  drain in;
+  std::optional<batch> current;
+  byte_buffer copy;
+  entries unread;
+  bool streaming = false;
+};
+
+reader::reader(std::string_view queue, const queue_options& options)
+    : impl_(std::make_unique<impl>(queue, options)) {}
+reader::reader(reader&&) noexcept = default;
+reader& reader::operator=(reader&&) noexcept = default;
+reader::~reader() = default;
+
+std::optional<message> reader::read(std::chrono::nanoseconds timeout) {
+  if (!impl_->ready(timeout)) return {};
+  const message next = to_message(*impl_->unread);
+  ++impl_->unread;
+  return next;
+}
+
+std::optional<std::size_t> reader::next_size(std::chrono::nanoseconds timeout) {
+  if (!impl_->ready(timeout)) return {};
+  return to_message(*impl_->unread).data.size();
+}
+
+void dump(std::string_view queue, const std::function<void(const message&)>& visit,
+          const queue_options& options) {
+  visit_waiting(open_existing(queue, options), [&](std::string_view bytes) {
+    for (const entry item : entries(bytes)) visit(to_message(item));
+  });
+}
+
+void remove_queue(std::string_view name, bool force, const queue_options& options) {
+  if (force) {
+    // It may be too damaged to map, but a mistyped path must not cost some other file.
+    const queue_name resolved(name);
+    const auto file = platform::file::open(resolved.path);
+    if (std::uint64_t magic = 0; file && file->read_start(&magic, sizeof magic) && magic == layout::magic) {
+      file->check_private(resolved.path, requested_group(options));
+      return platform::remove_file(resolved.path);
+    }
+  }
+  const mapped_queue queue = open_existing(name, options);
+  // With every owner's byte locked, nobody can join between the check and the deletion.
+  const auto alone = queue.lock(layout::lock_byte::owner(0), layout::owner_ids);
+  if (!alone) {
+    const queue_status status = status_of(queue);
+    throw error(queue.name().label() + " is in use by " +
+                (status.reader ? "a reader and " : "") + count_of(status.writers.size(), "writer") +
+                "; stop them first, or use --force");
+  }
+  if (has_waiting(queue)) {
+    throw error(queue.name().label() + " is not empty; take its records with `logchute collect" +
+                queue.name().option() + "` first, or use --force");
+  }
+  platform::remove_file(queue.name().path);
+}
+
+}  // namespace logchute

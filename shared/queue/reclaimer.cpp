@@ -1,0 +1,104 @@
+#include "shared/queue/reclaimer.h"
+
+#include <map>
+
+#include "shared/queue/allocator.h"
+#include "shared/util/crash_point.h"
+
+namespace logchute {
+
+using layout::block_state;
+using layout::block_word;
+constexpr auto relaxed = std::memory_order_relaxed;
+// A block in this state that the reader does not know was left by a reader that died.
+constexpr block_word readers_own(block_state::claimed, layout::reader_id);
+
+bool reclaimer::change(std::uint32_t block, block_word from, block_word to) {
+  std::uint64_t seen = from.bits();
+  return queue_.block(block).word.compare_exchange_strong(seen, to.bits(),
+                                                          std::memory_order_acq_rel);
+}
+
+void reclaimer::retire(std::uint32_t block) {
+  layout::block& entry = queue_.block(block);
+  entry.word.store(readers_own.bits(), relaxed);
+  LOGCHUTE_CRASH_POINT("release.retiring");
+  entry.generation.fetch_add(1, std::memory_order_release);
+  entry.released.store(0, relaxed);
+  give_back(queue_, block, block_state::free);
+  LOGCHUTE_CRASH_POINT("release.freed");
+  blocks_.forget(block);
+  reserve_busy_ |= block >= queue_.geometry().primary_blocks;
+}
+
+void reclaimer::sweep() {
+  // The reader holds nothing between its own calls, so what bears its id is an earlier reader's.
+  std::map<layout::owner_id, bool> verdicts{{layout::reader_id, true}};
+  const auto dead = [&](layout::owner_id id) {
+    const auto [verdict, is_new] = verdicts.try_emplace(id);
+    if (is_new) verdict->second = !queue_.alive(id);
+    return verdict->second;
+  };
+
+  orphans_.clear();
+  free_reserve_.clear();
+  const layout::geometry& geometry = queue_.geometry();
+  for (std::uint32_t block = 0; block < geometry.blocks; ++block) {
+    const block_word word = queue_.word(block);
+    if (word.bits() == 0) continue;
+    const block_state state = word.state();
+    const bool sensible = makes_sense(word, geometry);
+
+    // Only damage or a power cut leaves entries where the next round would not look.
+    if ((word.has_entries() || !sensible) && !queue_.is_taken(block)) {
+      queue_.taken()[block / 64].fetch_or(std::uint64_t{1} << block % 64);
+    }
+    if (!sensible) continue;
+
+    if (state == block_state::free && block >= geometry.primary_blocks) {
+      free_reserve_.push_back(block);
+    } else if (state == block_state::claimed && !blocks_.knows(block) && dead(word.owner())) {
+      orphans_.push_back({block, word});
+    } else if (state == block_state::leased && dead(word.owner())) {
+      // Whatever it wrote past used() was never committed, and will be written over.
+      change(block, word, word.as(block_state::open));
+      LOGCHUTE_CRASH_POINT("sweep.lease_ended");
+    } else if (block_watch::watched* idle = blocks_.find(block);
+               state == block_state::open && idle != nullptr && !std::exchange(idle->grew, false) &&
+               idle->finished() && idle->released == word.used() &&
+               change(block, word, readers_own)) {
+      retire(block);
+    }
+  }
+}
+
+void reclaimer::free_orphans() {
+  for (const auto& [block, word] : orphans_) {
+    if (!blocks_.knows(block) && change(block, word, readers_own)) retire(block);
+  }
+  orphans_.clear();
+}
+
+void reclaimer::trim_reserve(bool even_if_busy) {
+  const bool busy = std::exchange(reserve_busy_, false) && !even_if_busy;
+  // An observer may still be looking at a block that has been freed, and reading a hole can fault.
+  if (busy || free_reserve_.empty() || queue_.locked(layout::lock_byte::observers)) return;
+
+  const std::uint32_t longest_run = 4 * MiB / queue_.geometry().block_size;
+  for (auto next = free_reserve_.begin(); next != free_reserve_.end();) {
+    const std::uint32_t first = *next;
+    std::uint32_t count = 0;
+    while (next != free_reserve_.end() && *next == first + count && count < longest_run &&
+           change(*next++, block_word(block_state::free), readers_own)) {
+      ++count;
+    }
+    queue_.give_back_storage(first, count);
+    LOGCHUTE_CRASH_POINT("sweep.trimmed");
+    for (std::uint32_t block = first; block < first + count; ++block) {
+      queue_.block(block).ticket.store(0, relaxed);
+      give_back(queue_, block, block_state::hollow);
+    }
+  }
+}
+
+}  // namespace logchute

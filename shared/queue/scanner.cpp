@@ -1,0 +1,183 @@
+#include "shared/queue/scanner.h"
+
+#include "shared/platform/cpu.h"
+#include "shared/util/crash_point.h"
+
+namespace logchute {
+
+using layout::block_state;
+using layout::number_mask;
+constexpr auto relaxed = std::memory_order_relaxed;
+
+scanner::scanner(const mapped_queue& queue, bool is_reader)
+    : queue_(queue),
+      is_reader_(is_reader),
+      blocks_(queue, is_reader),
+      // Damage to it must not hide the refusals to come.
+      reported_(std::min(queue.header().reported.load(relaxed),
+                         queue.header().refused.load(relaxed))) {
+  // `released` never passes `next_seq`, so either can stand in for the other if that is damaged.
+  const std::uint64_t released = queue.header().released.load(std::memory_order_acquire);
+  const std::uint64_t next = queue.header().next_seq.load(std::memory_order_acquire);
+  if (layout::is_stamp(released)) {
+    start_seq_ = (layout::is_stamp(next) ? std::min(released, next) : released) & number_mask;
+    next_seq_ = start_seq_ = std::max<std::uint64_t>(start_seq_, 1);
+  } else if (layout::is_stamp(next)) {
+    number_from(next & number_mask);
+  }
+}
+
+std::uint64_t scanner::load_ticket() const {
+  // Pairs with the fetch_add in appender::put_entry().
+  return queue_.header().ticket.load(std::memory_order_acquire) & number_mask;
+}
+
+void scanner::start_round() {
+  round_ticket_ = load_ticket();
+  blocks_.refresh(steps_);
+  round_over_ = false;
+}
+
+batch scanner::take() {
+  batch_ = {.first_seq = next_seq_, .reported = reported_};
+  ++batch_number_;
+  batch_closed_ = false;
+
+  std::uint64_t last = (layout::ticket_tag | round_ticket_) - 1;
+  while (steps_.run(last, [this](block_cursor& step) { return take_step(step); })) {
+    // A ticket that was never given out is damage, and would wait for ever.
+    round_over_ = steps_.empty() || steps_.first_key() < (layout::ticket_tag | load_ticket());
+    if (round_over_) break;
+    last = steps_.first_key();
+  }
+
+  batch_.next_seq = next_seq_;
+  for (batch::stretch& stretch : batch_.stretches) {
+    stretch.end = blocks_.find(stretch.block)->position();
+  }
+  if (is_reader_ && !batch_.stretches.empty()) {
+    queue_.header().reported.store(reported_, relaxed);
+    queue_.header().next_seq.store(layout::stamp_tag | next_seq_, std::memory_order_release);
+    LOGCHUTE_CRASH_POINT("read.taken");
+  }
+  return std::move(batch_);
+}
+
+LOGCHUTE_ALWAYS_INLINE bool scanner::has_room_for(std::uint64_t size) {
+  if (batch_closed_ || (batch_.size != 0 && batch_.size + size > batch::target_size)) return false;
+  batch_.size += size;
+  return true;
+}
+
+LOGCHUTE_ALWAYS_INLINE void scanner::include(block_cursor& step) {
+  auto& block = static_cast<block_watch::watched&>(step);
+  if (block.batch == batch_number_) return;
+  block.batch = batch_number_;
+  batch_.stretches.push_back({step.block(), step.readable(), step.position(), {}});
+}
+
+LOGCHUTE_ALWAYS_INLINE void scanner::stamp(const block_cursor& step, std::uint64_t order) const {
+  if (!is_reader_) return;
+  // Release, so that stamps land in order and after all that they vouch for.
+  std::atomic_ref(*reinterpret_cast<std::uint64_t*>(step.start()))
+      .store(order, std::memory_order_release);
+  LOGCHUTE_CRASH_POINT("read.stamped");
+}
+
+LOGCHUTE_ALWAYS_INLINE void scanner::give_number(const block_cursor& step) {
+  if (const std::uint64_t order = step.header().order;
+      layout::is_stamp(order) && (order & number_mask) >= next_seq_) [[unlikely]] {
+    next_seq_ = (order & number_mask) + 1;
+  } else {
+    next_seq_ = std::max(next_seq_, floor_);
+    stamp(step, layout::stamp_tag | (next_seq_++ & number_mask));
+  }
+}
+
+LOGCHUTE_ALWAYS_INLINE bool scanner::take_step(block_cursor& step) {
+  const entry_header& header = step.header();
+  if (step.damaged() != 0 || !layout::is_ticket(header.order) || header.kind == entry_kind::loss ||
+      (header.flags & entry_flag::chained) != 0) [[unlikely]] {
+    return take_unusual(step);
+  }
+  if (!has_room_for(entry_size(header.size))) return false;
+  platform::prefetch_for_writing(step.start() + 1024);
+  include(step);
+  give_number(step);
+  return true;
+}
+
+bool scanner::take_unusual(block_cursor& step) {
+  constexpr std::uint64_t notice_size = 128;
+  if (step.damaged() != 0) {
+    if (!has_room_for(notice_size)) return false;
+    include(step);
+    batch_.damaged += step.damaged();
+    batch_closed_ = step.ends_block();
+    return true;
+  }
+
+  const entry_header& header = step.header();
+  const bool stamped = layout::is_stamp(header.order);
+  if (stamped && (header.order & number_mask) < start_seq_) {
+    if (batch_closed_) return false;
+    include(step);
+    return true;
+  }
+
+  const bool chained = (header.flags & entry_flag::chained) != 0;
+  const auto chain = chained ? load<layout::chain_body>(step.body()) : layout::chain_body{};
+  const std::uint64_t size =
+      header.kind == entry_kind::loss
+          ? notice_size
+          : entry_size(chained ? std::min<std::uint64_t>(chain.size, queue_.geometry().limit() / 2)
+                               : header.size);
+  if (!has_room_for(size)) return false;
+  include(step);
+
+  if (chained) take_chain(chain);
+  if (header.kind == entry_kind::loss) {
+    const auto total = load<loss_body>(step.body()).total;
+    if (!stamped && total <= reported_) {
+      stamp(step, layout::void_stamp);
+      return true;
+    }
+    if (!stamped && is_reader_) store(step.body() + offsetof(loss_body, count), total - reported_);
+    reported_ = std::max(reported_, std::min(total, queue_.header().refused.load(relaxed)));
+  }
+  give_number(step);
+  return true;
+}
+
+// A chain that is not whole stays out of the batch, and copy_out() reports its record as lost.
+void scanner::take_chain(const layout::chain_body& body) {
+  const layout::geometry& geometry = queue_.geometry();
+  batch::chain chain{body, {}};
+  const std::uint32_t count = body.size <= geometry.limit() / 2 ? geometry.links_for(body.size) : 0;
+  // Links rise, so there can be no cycle.
+  for (std::uint32_t link = body.first;
+       chain.links.size() < count && link < geometry.blocks &&
+       (chain.links.empty() || link > chain.links.back()) && !blocks_.knows(link) &&
+       queue_.word(link).state() == block_state::claimed &&
+       queue_.block(link).ticket.load(relaxed) == body.ticket && queue_.back(link, 1, false);
+       link = queue_.block(link).next.load(relaxed)) {
+    chain.links.push_back(link);
+  }
+
+  const bool whole = count != 0 && chain.links.size() == count;
+  for (const std::uint32_t link : chain.links) {
+    if (whole) blocks_.know(link);
+    // From here on the link is the reader's, to be freed even while its writer lives.
+    if (is_reader_) {
+      queue_.block(link).word.store(layout::block_word(block_state::claimed).bits(), relaxed);
+      LOGCHUTE_CRASH_POINT("read.link_adopted");
+    }
+  }
+  if (whole) {
+    batch_.chains.push_back(std::move(chain));
+  } else {
+    ++batch_.damaged;
+  }
+}
+
+}  // namespace logchute

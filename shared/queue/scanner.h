@@ -1,0 +1,59 @@
+// Puts a queue's records in order, numbers them, and cuts them into batches.
+//
+// It works in rounds. A round loads the ticket counter, then looks at the blocks, and takes the
+// committed entries with lower tickets. If one call returned before another began, its commit
+// happened before the other's ticket, so no round takes the second without the first. A ticket whose
+// entry is not there yet is never waited for: that call has not returned, so it may come later.
+#pragma once
+
+#include "shared/queue/batch.h"
+#include "shared/queue/block_watch.h"
+
+namespace logchute {
+
+class scanner {
+ public:
+  // The reader stamps each number into the queue, so that the order outlives it. An observer
+  // changes nothing.
+  scanner(const mapped_queue& queue, bool is_reader);
+
+  [[nodiscard]] std::uint64_t next_seq() const { return next_seq_; }
+  // No new stamp will be lower than `seq`.
+  void number_from(std::uint64_t seq) { floor_ = std::max(floor_, seq); }
+
+  void start_round();
+  [[nodiscard]] bool round_over() const { return round_over_; }
+  [[nodiscard]] std::uint64_t round_ticket() const { return round_ticket_; }
+  // The next batch of the round. It may be empty.
+  batch take();
+
+  block_watch& blocks() { return blocks_; }
+
+ private:
+  [[nodiscard]] std::uint64_t load_ticket() const;
+  bool take_step(block_cursor& step);
+  bool take_unusual(block_cursor& step);
+  bool has_room_for(std::uint64_t size);
+  void include(block_cursor& step);
+  void stamp(const block_cursor& step, std::uint64_t order) const;
+  void give_number(const block_cursor& step);
+  void take_chain(const layout::chain_body& body);
+
+  const mapped_queue& queue_;
+  bool is_reader_;
+  block_watch blocks_;
+  merge steps_;
+
+  std::uint64_t start_seq_ = 1;  // stamps below this were delivered by earlier readers
+  std::uint64_t next_seq_ = 1;
+  std::uint64_t floor_ = 1;
+  std::uint64_t reported_;
+  std::uint64_t round_ticket_ = 0;
+  bool round_over_ = true;
+
+  batch batch_;
+  std::uint64_t batch_number_ = 0;
+  bool batch_closed_ = false;
+};
+
+}  // namespace logchute

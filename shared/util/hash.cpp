@@ -1,0 +1,12 @@
+#include "shared/util/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace logchute {
+
+std::uint64_t hash(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace logchute

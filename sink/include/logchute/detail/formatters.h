@@ -1,0 +1,102 @@
+// Runs the application's formatter for many threads. spdlog promises a formatter that one thread
+// calls it at a time; a stateless one is cloned, so that threads need not queue for it.
+#pragma once
+
+#include <spdlog/formatter.h>
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "logchute/detail/log_writer.h"
+
+namespace logchute::detail {
+
+class formatters {
+ public:
+  formatters() = default;
+  formatters(const formatters&) = delete;
+  formatters& operator=(const formatters&) = delete;
+  ~formatters() { delete pool_.load(); }
+
+  void set(std::unique_ptr<spdlog::formatter> formatter, bool stateless) {
+    auto& slots = current().slots;
+    const std::lock_guard<std::mutex> first(slots[0].mutex);
+    for (std::size_t i = 1; i < slots.size(); ++i) {
+      const std::lock_guard<std::mutex> lock(slots[i].mutex);
+      slots[i].formatter = stateless ? formatter->clone() : nullptr;
+    }
+    slots[0].formatter = std::move(formatter);
+  }
+
+  // Calls use(line). Returns false instead if this thread is already in here: a formatter has logged.
+  template <class Use>
+  bool format(const spdlog::details::log_msg& message, Use use) {
+    for (const entered* outer = innermost; outer != nullptr; outer = outer->outer) {
+      if (outer->into == this) return false;
+    }
+    const entered inside(this);
+    slot& mine = lock_slot();
+    const std::lock_guard<std::mutex> lock(mine.mutex, std::adopt_lock);
+    mine.line->clear();
+    mine.formatter->format(message, *mine.line);
+    use(std::string_view(mine.line->data(), mine.line->size()));
+    if (mine.line->capacity() > 64 * 1024) mine.line.emplace();
+    return true;
+  }
+
+ private:
+  struct alignas(64) slot {
+    std::mutex mutex;
+    std::unique_ptr<spdlog::formatter> formatter;  // the first slot always has one
+    std::optional<spdlog::memory_buf_t> line{std::in_place};
+  };
+  struct pool {
+    std::uint32_t forks = log_writer::fork_count();
+    pool* parents = nullptr;  // never freed: its locks may be held by threads that the fork left out
+    std::array<slot, 8> slots;
+  };
+  struct entered {
+    explicit entered(const formatters* target) : into(target), outer(innermost) { innermost = this; }
+    entered(const entered&) = delete;
+    entered& operator=(const entered&) = delete;
+    ~entered() { innermost = outer; }
+    const formatters* into;
+    const entered* outer;
+  };
+
+  slot& lock_slot() {
+    auto& slots = current().slots;
+    for (std::size_t tried = 0; tried < slots.size(); ++tried, ++preferred) {
+      slot& candidate = slots[preferred % slots.size()];
+      if (!candidate.mutex.try_lock()) continue;
+      if (candidate.formatter) return candidate;
+      candidate.mutex.unlock();
+      preferred = 0;
+      break;
+    }
+    slots[0].mutex.lock();
+    return slots[0];
+  }
+
+  // A forked child starts over with clones.
+  pool& current() {
+    pool* seen = pool_.load(std::memory_order_acquire);
+    if (seen->forks == log_writer::fork_count()) return *seen;
+    auto fresh = std::make_unique<pool>();
+    fresh->parents = seen;
+    for (std::size_t i = 0; i < seen->slots.size(); ++i) {
+      if (const auto& old = seen->slots[i].formatter) fresh->slots[i].formatter = old->clone();
+    }
+    return pool_.compare_exchange_strong(seen, fresh.get()) ? *fresh.release() : *seen;
+  }
+
+  static inline thread_local const entered* innermost = nullptr;
+  static inline thread_local std::size_t preferred = 0;
+  std::atomic<pool*> pool_{new pool};
+};
+
+}  // namespace logchute::detail

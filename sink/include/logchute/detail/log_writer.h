@@ -1,0 +1,77 @@
+// The compiled half of the sink. No spdlog or fmt type crosses this line, so one build of it works
+// with whichever spdlog the application has.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "logchute/queue.h"
+
+namespace logchute::detail {
+
+struct log_call {
+  std::int64_t time_ns;
+  std::uint64_t thread;
+  std::string_view logger;
+  std::string_view message;
+  std::uint8_t level;
+  bool low_priority;
+};
+
+// What only some calls have.
+struct log_extras {
+  int source_line = 0;  // 0 if there is no source location
+  const char* source_file = nullptr;
+  const char* source_function = nullptr;
+
+  bool has_line = false;  // the application's formatter has made `line`
+  std::string_view line;
+  std::size_t color_start = 0;
+  std::size_t color_end = 0;
+};
+
+using notice_callback = std::function<void(std::string_view)>;
+
+// Hands the text to `callback`, or prints it on standard error if there is none.
+void notify(const notice_callback& callback, const std::string& text);
+
+struct log_writer_options {
+  queue_options queue;
+  notice_callback on_notice;
+  std::vector<std::string> start_collector;
+  std::string_view folder_separators;
+  bool crlf = false;
+};
+
+class log_writer {
+ public:
+  // Longer names are cut in the record's own field, and need a finished line to stay whole.
+  static constexpr std::size_t longest_logger_name = 1024;
+
+  log_writer() noexcept;
+  ~log_writer();
+
+  // Returns the reason if it fails, and nothing otherwise. Call it once, before all else.
+  std::string open(std::string_view queue, log_writer_options options);
+
+  void write(const log_call& call);
+  void write(const log_call& call, const log_extras& extras);
+
+  [[nodiscard]] bool wait_for_files(std::chrono::nanoseconds timeout) const;
+  [[nodiscard]] std::uint64_t refused() const noexcept;
+
+  // Differs between a process and its forked child.
+  static std::uint32_t fork_count() noexcept;
+
+ private:
+  class impl;
+  std::unique_ptr<impl> impl_;
+};
+
+}  // namespace logchute::detail

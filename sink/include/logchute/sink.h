@@ -1,0 +1,183 @@
+// The spdlog sink. It copies each record into a shared-memory queue and returns; `logchute collect`
+// does the rest. Once a log call has returned, its record survives the death of either process.
+//
+//   auto sink = std::make_shared<logchute::sink>();   // or name a queue: ("shop")
+//   spdlog::logger log("orders", sink);
+//
+// Any number of threads and loggers may share a sink, and it stays usable on both sides of a fork.
+// It starts no thread, installs no signal handler and keeps no descriptor.
+#pragma once
+
+#include <spdlog/sinks/sink.h>
+#include <spdlog/spdlog.h>
+#if SPDLOG_VERSION >= 11400 && !defined(SPDLOG_NO_TLS)
+#include <spdlog/mdc.h>
+#endif
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "logchute/detail/formatters.h"
+#include "logchute/detail/log_writer.h"
+#include "logchute/detail/pattern_traits.h"
+#include "logchute/queue.h"
+
+namespace logchute {
+
+struct sink_options : queue_options {
+  // On the way to network subscribers, this sink's records give way to all others.
+  bool low_priority = false;
+
+  // Gets the records if the queue cannot be opened. Without it, the constructor throws.
+  spdlog::sink_ptr fallback;
+
+  // Told, once each, that records are being refused, that the fallback is in use, and that the
+  // program is ending with records that no collector is there for. The default is standard error.
+  std::function<void(std::string_view)> on_notice;
+
+  // A command such as {"logchute", "collect", "--file", "app.log"}, started whenever the queue has
+  // no collector. The sink adds `--queue` and `--transient`, so it leaves after the last writer.
+  std::vector<std::string> start_collector;
+};
+
+// While one lives, what this thread logs is low priority.
+class low_priority {
+ public:
+  low_priority() noexcept { ++depth; }
+  low_priority(const low_priority&) = delete;
+  low_priority& operator=(const low_priority&) = delete;
+  ~low_priority() { --depth; }
+
+ private:
+  friend class sink;
+  static inline thread_local unsigned depth = 0;
+};
+
+class sink final : public spdlog::sinks::sink {
+ public:
+  // Throws spdlog::spdlog_ex if the queue cannot be opened and there is no fallback.
+  explicit sink(std::string_view queue = {}, sink_options options = {})
+      : low_priority_(options.low_priority) {
+    const std::string_view eol = spdlog::details::os::default_eol;
+    const std::string failure =
+        writer_.open(queue, {options, options.on_notice, options.start_collector,
+                             spdlog::details::os::folder_seps, eol == "\r\n"});
+    if (!failure.empty()) {
+      if (!options.fallback) spdlog::throw_spdlog_ex(failure);
+      fallback_ = std::move(options.fallback);
+      detail::notify(options.on_notice, "logging to the fallback sink, because " + failure);
+    }
+    stock_spdlog_ = (eol == "\n" || eol == "\r\n") && has_stock_level_names();
+    formatters_.set(std::make_unique<spdlog::pattern_formatter>(), true);
+    collector_formats_.store(stock_spdlog_ && !fallback_, std::memory_order_relaxed);
+  }
+  explicit sink(sink_options options) : sink({}, std::move(options)) {}
+
+  void log(const spdlog::details::log_msg& message) override {
+    using std::chrono::nanoseconds;
+    const detail::log_call call{
+        std::chrono::duration_cast<nanoseconds>(message.time.time_since_epoch()).count(),
+        message.thread_id,
+        {message.logger_name.data(), message.logger_name.size()},
+        {message.payload.data(), message.payload.size()},
+        static_cast<std::uint8_t>(message.level),
+        low_priority_ || low_priority::depth != 0};
+    const bool deferred = collector_formats_.load(std::memory_order_relaxed) && !has_mdc() &&
+                          call.logger.size() <= detail::log_writer::longest_logger_name;
+    if (deferred && message.source.empty()) {
+      writer_.write(call);
+    } else {
+      log_with_extras(message, call, deferred);
+    }
+  }
+
+  // Costs nothing: a record is safe once its call has returned. See wait_for_files().
+  void flush() override {
+    if (fallback_) fallback_->flush();
+  }
+
+  void set_pattern(const std::string& pattern) override {
+    set_formatter(std::make_unique<spdlog::pattern_formatter>(pattern));
+  }
+
+  void set_formatter(std::unique_ptr<spdlog::formatter> formatter) override {
+    if (fallback_) return fallback_->set_formatter(std::move(formatter));
+    const detail::pattern_traits traits = detail::traits_of(*formatter);
+    formatters_.set(std::move(formatter), traits.stateless);
+    collector_formats_.store(traits.is_default && stock_spdlog_, std::memory_order_relaxed);
+  }
+
+  // Waits until a collector has written all that was logged before the call. False if the time
+  // runs out first.
+  bool wait_for_files(std::chrono::nanoseconds timeout) {
+    flush();
+    return fallback_ || writer_.wait_for_files(timeout);
+  }
+
+  // How many of this sink's records the queue has had no room for.
+  [[nodiscard]] std::uint64_t refused() const noexcept { return fallback_ ? 0 : writer_.refused(); }
+
+ private:
+  static bool has_stock_level_names() {
+    std::string names;
+    for (int level = 0; level < spdlog::level::n_levels; ++level) {
+      const auto name = spdlog::level::to_string_view(static_cast<spdlog::level::level_enum>(level));
+      names.append(name.data(), name.size()) += ' ';
+    }
+    return names == "trace debug info warning error critical off ";
+  }
+
+  static bool has_mdc() {
+#if SPDLOG_VERSION >= 11400 && !defined(SPDLOG_NO_TLS)
+    return !spdlog::mdc::get_context().empty();
+#else
+    return false;
+#endif
+  }
+
+  void log_with_extras(const spdlog::details::log_msg& message, const detail::log_call& call,
+                       bool deferred) {
+    if (fallback_) {
+      if (fallback_->should_log(message.level)) fallback_->log(message);
+      return;
+    }
+    detail::log_extras extras;
+    if (!message.source.empty()) {
+      extras.source_line = static_cast<int>(message.source.line);
+      extras.source_file = message.source.filename;
+      extras.source_function = message.source.funcname;
+    }
+    const auto write_line = [&](std::string_view line) {
+      extras.has_line = true;
+      extras.line = line;
+      extras.color_start = message.color_range_start;
+      extras.color_end = message.color_range_end;
+      writer_.write(call, extras);
+    };
+    if (!deferred) message.color_range_start = message.color_range_end = 0;  // another sink's
+    // What a formatter itself logs gets the default pattern, which ends the recursion.
+    if (deferred || !formatters_.format(message, write_line)) writer_.write(call, extras);
+  }
+
+  detail::log_writer writer_;
+  std::atomic<bool> collector_formats_{false};
+  bool low_priority_;
+  bool stock_spdlog_ = false;  // tweakme.h has changed nothing that the default pattern prints
+  spdlog::sink_ptr fallback_;
+  detail::formatters formatters_;
+};
+
+// Makes and registers a logger, like spdlog::basic_logger_mt().
+template <class Factory = spdlog::synchronous_factory>
+std::shared_ptr<spdlog::logger> make_logger(const std::string& name, std::string_view queue = {},
+                                            sink_options options = {}) {
+  return Factory::template create<sink>(name, queue, std::move(options));
+}
+
+}  // namespace logchute

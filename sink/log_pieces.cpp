@@ -1,0 +1,120 @@
+#include "sink/log_pieces.h"
+
+#include <algorithm>
+
+#include "shared/util/bytes.h"
+
+namespace logchute::detail {
+namespace {
+
+constexpr std::size_t longest_marker = 48;
+constexpr std::size_t nowhere = std::string_view::npos;
+
+// Nearly every pattern ends with the message and a line end. A search of the whole line could be
+// quadratic, so it gets one try; a message that it misses is merely stored twice.
+std::size_t find_message(std::string_view line, std::string_view message) {
+  if (message.size() > line.size()) return nowhere;
+  const std::size_t last = line.size() - message.size();
+  for (const std::size_t line_end : {1, 2, 0}) {
+    if (line_end <= last && line.substr(last - line_end).starts_with(message)) return last - line_end;
+  }
+  const std::size_t first = line.find(message.substr(0, 16));
+  return first <= last && line.substr(first).starts_with(message) ? first : nowhere;
+}
+
+std::uint16_t u16(std::size_t size) { return static_cast<std::uint16_t>(size); }
+std::uint32_t u32(std::size_t size) { return static_cast<std::uint32_t>(size); }
+
+}  // namespace
+
+log_pieces::log_pieces(const log_header& header, std::string_view process, const log_call& call,
+                       const log_extras& extras, std::string_view folder_separators,
+                       std::size_t max_size)
+    : header_(header) {
+  add(bytes_of(header_));
+  add(process);
+  add(call.logger.substr(0, header_.logger_size));
+
+  const std::size_t extras_at = size_;
+  if (extras.source_line != 0) {
+    add_source(extras, folder_separators, std::min<std::size_t>(16 * KiB, max_size / 8));
+  }
+  if (extras.has_line) add(bytes_of(line_));
+  header_.extras_size = u16(size_ - extras_at);
+
+  if (extras.has_line) {
+    add_line(call.message, extras, max_size - size_);
+  } else {
+    add_cut(call.message, max_size - size_);
+  }
+}
+
+void log_pieces::add(std::string_view piece) {
+  pieces_[count_++] = piece;
+  size_ += piece.size();
+}
+
+void log_pieces::add_source(const log_extras& extras, std::string_view folder_separators,
+                            std::size_t longest) {
+  std::string_view file = extras.source_file != nullptr ? extras.source_file : "";
+  std::string_view function = extras.source_function != nullptr ? extras.source_function : "";
+  file.remove_prefix(file.size() - std::min(file.size(), longest));
+  function = function.substr(0, longest);
+  const std::size_t last_separator = folder_separators.size() == 1
+                                         ? file.rfind(folder_separators[0])
+                                         : file.find_last_of(folder_separators);
+  source_ = {{extra_tag::source, u16(sizeof source_.body + file.size() + function.size())},
+             {extras.source_line, u16(file.size()), u16(last_separator + 1)}};
+  add(bytes_of(source_));
+  add(file);
+  add(function);
+}
+
+void log_pieces::add_line(std::string_view message, const log_extras& extras, std::size_t room) {
+  const std::string_view line = extras.line;
+  const std::size_t text_at = size_;
+  std::size_t message_at = find_message(line, message);
+  std::size_t message_size = message.size();
+  std::size_t line_size = line.size();
+
+  if (message_at != nowhere && line.size() <= room) {
+    add(line);
+  } else if (message_at == nowhere && line.size() + longest_marker <= room) {
+    add(line);
+    message_at = line.size();
+    message_size = add_cut(message, room - line.size());
+  } else {
+    if (message_at == nowhere || line.size() - message.size() > room / 2) {
+      // There is no telling which part of the line to cut, so all of it counts as the message.
+      message_at = 0;
+      message_size = line.size() - (line.ends_with("\r\n") ? 2 : line.ends_with('\n') ? 1 : 0);
+    }
+    const std::string_view after = line.substr(message_at + message_size);
+    add(line.substr(0, message_at));
+    message_size = add_cut(line.substr(message_at, message_size), room - message_at - after.size());
+    add(after);
+    line_size = size_ - text_at;
+  }
+
+  const std::size_t color_end = std::min(extras.color_end, line_size);
+  const std::size_t color_at = std::min(extras.color_start, color_end);
+  line_ = {{extra_tag::line, sizeof line_.body},
+           {u32(line_size), u32(message_at), u32(message_size), u32(color_at), u32(color_end - color_at)}};
+}
+
+// Returns the size of what it added.
+std::size_t log_pieces::add_cut(std::string_view text, std::size_t room) {
+  if (text.size() <= room) {
+    add(text);
+    return text.size();
+  }
+  std::size_t kept = room - longest_marker;
+  // Not in the middle of a UTF-8 character.
+  for (int step = 0; step < 3 && kept > 0 && (text[kept] & 0xc0) == 0x80; ++step) --kept;
+  marker_ = " [logchute: " + std::to_string(text.size() - kept) + " bytes cut]";
+  add(text.substr(0, kept));
+  add(marker_);
+  return kept + marker_.size();
+}
+
+}  // namespace logchute::detail

@@ -1,0 +1,45 @@
+// Lays out the body of a log entry that has extras, or is large, without copying its text.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+#include "logchute/detail/log_writer.h"
+#include "shared/record/log_format.h"
+
+namespace logchute::detail {
+
+class log_pieces {
+ public:
+  // A body that would be larger than `max_size` keeps the start of its message, and a marker.
+  log_pieces(const log_header& header, std::string_view process, const log_call& call,
+             const log_extras& extras, std::string_view folder_separators, std::size_t max_size);
+  log_pieces(const log_pieces&) = delete;
+  log_pieces& operator=(const log_pieces&) = delete;
+
+  [[nodiscard]] std::span<const std::string_view> view() const { return {pieces_.data(), count_}; }
+
+ private:
+  void add(std::string_view piece);
+  void add_source(const log_extras& extras, std::string_view folder_separators, std::size_t longest);
+  void add_line(std::string_view message, const log_extras& extras, std::size_t room);
+  std::size_t add_cut(std::string_view text, std::size_t room);
+
+  log_header header_;
+  struct {
+    extra_header header;
+    source_extra body;
+  } source_{};
+  struct {
+    extra_header header;
+    line_extra body;
+  } line_{};
+  std::string marker_;
+
+  std::array<std::string_view, 11> pieces_;
+  std::size_t count_ = 0;
+  std::size_t size_ = 0;
+};
+
+}  // namespace logchute::detail

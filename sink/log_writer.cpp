@@ -1,0 +1,167 @@
+#include "logchute/detail/log_writer.h"
+
+#include <cstdio>
+
+#include "shared/queue/appender.h"
+#include "shared/queue/observer.h"
+#include "shared/record/log_format.h"
+#include "shared/util/errno_keeper.h"
+#include "sink/collector_starter.h"
+#include "sink/log_pieces.h"
+
+namespace logchute::detail {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+constexpr std::int64_t ns_per_second = 1'000'000'000;
+
+envelope envelope_for(const log_call& call) {
+  return {entry_kind::log, call.low_priority ? entry_flag::low_priority : std::uint8_t{0},
+          call.level >= static_cast<std::uint8_t>(level::error)};
+}
+
+}  // namespace
+
+void notify(const notice_callback& callback, const std::string& text) {
+  if (callback) {
+    callback(text);
+  } else {
+    std::fputs(("logchute: " + text + '\n').c_str(), stderr);
+  }
+}
+
+class log_writer::impl {
+ public:
+  impl(std::string_view name, log_writer_options options)
+      : queue_(queue_name(name), options.queue, mapped_queue::role::writer),
+        out_(queue_, options.queue),
+        process_(platform::process_name().substr(0, 255)),
+        options_(std::move(options)) {
+    if (!options_.start_collector.empty()) ensure_collector(queue_, options_.start_collector);
+  }
+
+  ~impl() {
+    // A forked child leaves this to its parent, and many sinks on one queue say it once.
+    static std::atomic<std::uint64_t> mentioned = 0;
+    if (opener_ != platform::process_id() || queue_.has_reader() || !has_waiting(queue_)) return;
+    if (!options_.start_collector.empty()) {
+      restart_collector();
+    } else if (mentioned.exchange(queue_.identity()) != queue_.identity()) {
+      notify(options_.on_notice, "records wait in " + queue_.name().label() +
+                                     " and no collector is running; take them with " +
+                                     "`logchute collect" + queue_.name().option() + '`');
+    }
+  }
+
+  LOGCHUTE_ALWAYS_INLINE void write(const log_call& call) {
+    const std::size_t size =
+        sizeof(log_header) + process_.size() + call.logger.size() + call.message.size();
+    if (size > out_.max_inline_size()) [[unlikely]] {
+      return write(call, {});
+    }
+    const log_header header = header_for(call);
+    if (!out_.append(envelope_for(call), static_cast<std::uint32_t>(size), [&](char* to) {
+          put(put(put(store(to, header), process_), call.logger), call.message);
+        })) [[unlikely]] {
+      note_refusal();
+    }
+  }
+
+  LOGCHUTE_NEVER_INLINE void write(const log_call& call, const log_extras& extras) {
+    log_header header = header_for(call);
+    header.logger_size = static_cast<std::uint16_t>(std::min(call.logger.size(), longest_logger_name));
+    const log_pieces pieces(header, process_, call, extras, options_.folder_separators,
+                            out_.max_record_size());
+    if (!out_.append(envelope_for(call), pieces.view())) note_refusal();
+  }
+
+  [[nodiscard]] const mapped_queue& queue() const { return queue_; }
+  [[nodiscard]] std::uint64_t refused() const { return refused_.load(relaxed); }
+
+ private:
+  LOGCHUTE_ALWAYS_INLINE log_header header_for(const log_call& call) {
+    // The zone is looked up once a second, as spdlog's formatter does.
+    std::uint64_t zone = zone_.load(relaxed);
+    const std::int64_t second = call.time_ns / ns_per_second;
+    if (static_cast<std::uint32_t>(zone >> 32) != static_cast<std::uint32_t>(second)) [[unlikely]] {
+      zone = start_second(second);
+    }
+    return {.time_ns = call.time_ns,
+            .thread = call.thread,
+            .pid = out_.pid(),
+            .utc_offset = static_cast<std::int32_t>(zone),
+            .level = static_cast<level>(call.level),
+            .flags = options_.crlf ? log_flag::crlf : std::uint8_t{0},
+            .process_size = static_cast<std::uint16_t>(process_.size()),
+            .logger_size = static_cast<std::uint16_t>(call.logger.size()),
+            .extras_size = 0};
+  }
+
+  static std::uint64_t zone_at(std::int64_t second) {
+    return static_cast<std::uint64_t>(second) << 32 |
+           static_cast<std::uint32_t>(platform::utc_offset(second));
+  }
+
+  LOGCHUTE_NEVER_INLINE std::uint64_t start_second(std::int64_t second) {
+    const errno_keeper keeper;
+    const std::uint64_t zone = zone_at(second);
+    zone_.store(zone, relaxed);
+    if (!options_.start_collector.empty()) restart_collector();
+    return zone;
+  }
+
+  void restart_collector() {
+    try {
+      if (!start_failed_.load(relaxed)) ensure_collector(queue_, options_.start_collector);
+    } catch (const error& failure) {
+      if (!start_failed_.exchange(true)) notify(options_.on_notice, failure.what());
+    }
+  }
+
+  LOGCHUTE_NEVER_INLINE void note_refusal() {
+    if (refused_.fetch_add(1, relaxed) != 0) return;
+    const errno_keeper keeper;
+    notify(options_.on_notice,
+           queue_.name().label() + " has no room, so records are being refused and counted; " +
+               (queue_.has_reader() ? "see why with `logchute stat" : "start `logchute collect") +
+               queue_.name().option() + '`');
+  }
+
+  mapped_queue queue_;
+  appender out_;
+  std::atomic<std::uint64_t> zone_ = zone_at(0);  // a second, over its offset from UTC
+  std::string process_;
+  log_writer_options options_;
+
+  std::uint32_t opener_ = platform::process_id();
+  std::atomic<std::uint64_t> refused_ = 0;
+  std::atomic<bool> start_failed_ = false;
+};
+
+log_writer::log_writer() noexcept = default;
+log_writer::~log_writer() = default;
+
+std::string log_writer::open(std::string_view queue, log_writer_options options) {
+  try {
+    impl_ = std::make_unique<impl>(queue, std::move(options));
+    return {};
+  } catch (const std::exception& failure) {
+    return failure.what();
+  }
+}
+
+void log_writer::write(const log_call& call) { impl_->write(call); }
+
+void log_writer::write(const log_call& call, const log_extras& extras) {
+  impl_->write(call, extras);
+}
+
+bool log_writer::wait_for_files(std::chrono::nanoseconds timeout) const {
+  return wait_until_delivered(impl_->queue(), timeout, [] { return true; });
+}
+
+std::uint64_t log_writer::refused() const noexcept { return impl_->refused(); }
+
+std::uint32_t log_writer::fork_count() noexcept { return platform::forks.load(relaxed); }
+
+}  // namespace logchute::detail
