@@ -73,5 +73,5 @@ if(LOGCHUTE_BUILD_COLLECTOR)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
-  logchute_need(GTest GTest::gtest_main ${github}/google/googletest/archive/release-1.12.1.tar.gz)
+  logchute_need(GTest GTest::gmock ${github}/google/googletest/archive/release-1.12.1.tar.gz)
 endif()

@@ -30,7 +30,8 @@ collector::collector(queue_name name, collector_options options)
   try {
     for (std::size_t i = 0; i < cursors.size(); ++i) {
       const std::string& path = options_.files[i].path;
-      if (const auto file = platform::inspect(path); file && file->id == platform::identify(name_.path)) {
+      if (const auto file = platform::inspect(path);
+          file && file->id == platform::identify(name_.path)) {
         throw error(path + " is the queue itself; write to another file");
       }
       files_.emplace_back(options_.files[i], *cursors[i]);
@@ -45,7 +46,8 @@ collector::collector(queue_name name, collector_options options)
             .first_seq = source->first_seq(),
             .history_file = first_file == "-" ? "" : first_file,
             .catch_up = [this](auto timeout) { feed_.catch_up(*current_queue(), timeout); },
-            .may_wait = [this] { return backlog_.size() < current_queue()->geometry().limit() / 2; },
+            .may_wait =
+                [this] { return backlog_.size() < current_queue()->geometry().limit() / 2; },
             .files_json = [this] { return files_json(); }});
     feed_.start(stream_cursor, *streams_);
     start(std::move(source));
@@ -140,7 +142,8 @@ bool collector::finish(const std::function<bool()>& keep_waiting) {
            });
   };
   for (const auto& source : intakes_) {
-    if (!wait_until_delivered(*source->queue(), std::chrono::nanoseconds::max(), moving)) return false;
+    if (!wait_until_delivered(*source->queue(), std::chrono::nanoseconds::max(), moving))
+      return false;
     source->stop_taking();
     while (!source->idle() && moving()) std::this_thread::sleep_for(1ms);
     if (!source->idle()) return false;

@@ -16,7 +16,8 @@ std::size_t find_message(std::string_view line, std::string_view message) {
   if (message.size() > line.size()) return nowhere;
   const std::size_t last = line.size() - message.size();
   for (const std::size_t line_end : {1, 2, 0}) {
-    if (line_end <= last && line.substr(last - line_end).starts_with(message)) return last - line_end;
+    if (line_end <= last && line.substr(last - line_end).starts_with(message))
+      return last - line_end;
   }
   const std::size_t first = line.find(message.substr(0, 16));
   return first <= last && line.substr(first).starts_with(message) ? first : nowhere;
@@ -99,7 +100,8 @@ void log_pieces::add_line(std::string_view message, const log_extras& extras, st
   const std::size_t color_end = std::min(extras.color_end, line_size);
   const std::size_t color_at = std::min(extras.color_start, color_end);
   line_ = {{extra_tag::line, sizeof line_.body},
-           {u32(line_size), u32(message_at), u32(message_size), u32(color_at), u32(color_end - color_at)}};
+           {u32(line_size), u32(message_at), u32(message_size), u32(color_at),
+            u32(color_end - color_at)}};
 }
 
 // Returns the size of what it added.

@@ -22,7 +22,8 @@ class log_pieces {
 
  private:
   void add(std::string_view piece);
-  void add_source(const log_extras& extras, std::string_view folder_separators, std::size_t longest);
+  void add_source(const log_extras& extras, std::string_view folder_separators,
+                  std::size_t longest);
   void add_line(std::string_view message, const log_extras& extras, std::size_t room);
   std::size_t add_cut(std::string_view text, std::size_t room);
 

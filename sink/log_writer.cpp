@@ -69,7 +69,8 @@ class log_writer::impl {
 
   LOGCHUTE_NEVER_INLINE void write(const log_call& call, const log_extras& extras) {
     log_header header = header_for(call);
-    header.logger_size = static_cast<std::uint16_t>(std::min(call.logger.size(), longest_logger_name));
+    header.logger_size =
+        static_cast<std::uint16_t>(std::min(call.logger.size(), longest_logger_name));
     const log_pieces pieces(header, process_, call, extras, options_.folder_separators,
                             out_.max_record_size());
     if (!out_.append(envelope_for(call), pieces.view())) note_refusal();

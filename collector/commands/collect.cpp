@@ -78,8 +78,9 @@ struct collect {
 
 void add_collect(const make_command& make) {
   const auto self = std::make_shared<collect>();
-  command declared = make("collect", "Run the collector: write the queue's records to files, and serve tails",
-                          "logchute collect --queue shop --file shop.log");
+  command declared =
+      make("collect", "Run the collector: write the queue's records to files, and serve tails",
+           "logchute collect --queue shop --file shop.log");
   self->setup.add_options(declared);
   declared.flag("--standby", self->standby, "Wait for the active collector to end, then take over");
   declared.flag("--transient", self->transient, "Drain and exit once the queue has no writers");

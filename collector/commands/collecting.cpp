@@ -21,7 +21,8 @@ constexpr auto time_to_die = 500ms;
 // part stays as it is: it may be a link that someone points elsewhere later.
 std::string full_path(const std::string& typed) {
   if (typed == "-") return typed;
-  if (typed.empty()) throw usage_error("--file: the path is empty; give one, or - for standard output");
+  if (typed.empty())
+    throw usage_error("--file: the path is empty; give one, or - for standard output");
   const auto path = std::filesystem::absolute(to_path(typed));
   std::error_code failed;
   const auto folder = std::filesystem::canonical(path.parent_path(), failed);
@@ -38,7 +39,8 @@ void collecting::add_options(command& target) {
               "Write large records here, and one line for each in the other files");
   target.format_option(style_);
   target.duration("--linger", linger_, "How long to wait for writers before stopping (default 5s)");
-  target.option("--queue-size", "SIZE", "A new queue's limit (else $LOGCHUTE_QUEUE_SIZE, else 512MiB)",
+  target.option("--queue-size", "SIZE",
+                "A new queue's limit (else $LOGCHUTE_QUEUE_SIZE, else 512MiB)",
                 [this](const std::string& typed) {
                   queue_.options.limit = std::max<std::uint64_t>(parse_size(typed), 1);
                 });
@@ -63,7 +65,8 @@ std::vector<file_options> collecting::files_for(const queue_name& name) const {
     if (files.size() == checkpoint_slot::most_files) {
       throw usage_error("there are too many files; name at most " + std::to_string(files.size()));
     }
-    files.push_back({path, style_, holds, streams_.large_size, to_utf8(to_path(large_file_).filename())});
+    files.push_back(
+        {path, style_, holds, streams_.large_size, to_utf8(to_path(large_file_).filename())});
   };
   for (const std::string& path : files_.empty() ? std::vector{name.stem() + ".log"} : files_) {
     add(path, large_file_.empty() ? part::all : part::small);
@@ -104,7 +107,9 @@ void collecting::finish(std::unique_ptr<collector> running, const queue_name& na
                         int status_if_stuck) {
   // A second request that comes at once is the first again, sent to a whole process group.
   const auto deaf_until = clock::now() + 1s;
-  if (running->finish([&] { return !platform::next_request(0s).asks_to_stop() || clock::now() < deaf_until; })) {
+  if (running->finish([&] {
+        return !platform::next_request(0s).asks_to_stop() || clock::now() < deaf_until;
+      })) {
     return;
   }
   report("stopping with records still in " + name.label() + "; take them with `logchute collect" +

@@ -21,7 +21,8 @@ class collecting {
 
   // Drains the queue and destroys the collector. If a file will not take the records, it says so
   // and ends the process with `status_if_stuck`, since a hung write can never be joined.
-  static void finish(std::unique_ptr<collector> running, const queue_name& name, int status_if_stuck);
+  static void finish(std::unique_ptr<collector> running, const queue_name& name,
+                     int status_if_stuck);
 
  private:
   [[nodiscard]] std::vector<file_options> files_for(const queue_name& name) const;

@@ -2,7 +2,6 @@
 
 #include <CLI/CLI.hpp>
 
-
 #include "collector/report.h"
 #include "shared/util/units.h"
 
@@ -44,7 +43,8 @@ void command::text(const std::string& names, const std::string& value_name, std:
 void command::list(const std::string& names, const std::string& value_name,
                    std::vector<std::string>& values, const std::string& help) {
   if (names.starts_with('-')) {
-    option(names, value_name, help, [&values](const std::string& typed) { values.push_back(typed); });
+    option(names, value_name, help,
+           [&values](const std::string& typed) { values.push_back(typed); });
     return;
   }
   // Taken as they are: CLI11 would otherwise split an argument that looks like "[a,b]".
@@ -65,7 +65,8 @@ void command::size(const std::string& names, std::uint64_t& value, const std::st
 
 void command::duration(const std::string& names, std::chrono::nanoseconds& value,
                        const std::string& help) {
-  option(names, "TIME", help, [&value](const std::string& typed) { value = parse_duration(typed); });
+  option(names, "TIME", help,
+         [&value](const std::string& typed) { value = parse_duration(typed); });
 }
 
 void command::level_option(const std::string& names, level& value, const std::string& help) {
@@ -85,8 +86,9 @@ int run_command_line(int count, const char* const* arguments,
                      const std::function<void(const make_command&)>& add_commands) {
   CLI::App app("Crash-safe logging offload for spdlog", "logchute");
   app.set_version_flag("--version", "logchute " LOGCHUTE_VERSION);
-  app.footer("Example:\n  logchute collect --file app.log &\n  logchute tail\n\n"
-             "`logchute COMMAND --help` describes a command.");
+  app.footer(
+      "Example:\n  logchute collect --file app.log &\n  logchute tail\n\n"
+      "`logchute COMMAND --help` describes a command.");
   app.require_subcommand(0, 1);
   std::function<int()> chosen;
   add_commands([&](const auto& name, const auto& summary, const auto& example) {

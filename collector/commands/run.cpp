@@ -16,7 +16,8 @@ struct run_command {
     const std::string stem = printable(to_utf8(to_path(program.front()).stem()).substr(0, 40));
     const std::string base = fmt::format("{}-{}", stem, platform::process_id());
     queue_name name(base);
-    for (int n = 2; platform::identify(name.path); ++n) name = queue_name(fmt::format("{}-{}", base, n));
+    for (int n = 2; platform::identify(name.path); ++n)
+      name = queue_name(fmt::format("{}-{}", base, n));
     return name;
   }
 

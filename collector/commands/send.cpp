@@ -32,7 +32,8 @@ struct send {
     for (bool first = true; std::getline(std::cin, text); first = false) {
       std::string_view line = text;
       if (first && (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff"))) {
-        throw error("standard input is UTF-16; convert it first, as with `iconv -f UTF-16 -t UTF-8`");
+        throw error(
+            "standard input is UTF-16; convert it first, as with `iconv -f UTF-16 -t UTF-8`");
       }
       if (first && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
       if (line.ends_with('\r')) line.remove_suffix(1);
@@ -64,7 +65,8 @@ struct send {
       throw usage_error("--count and --size make up their own messages; leave the message out");
     }
     if (size > layout::max_record_size) {
-      throw usage_error("--size: no queue takes a record over " + format_size(layout::max_record_size));
+      throw usage_error("--size: no queue takes a record over " +
+                        format_size(layout::max_record_size));
     }
     options.group = queue.options.group;
     options.on_notice = report;
@@ -100,8 +102,9 @@ void add_send(const make_command& make) {
                   [self](const std::string& typed) { self->logger = typed; });
   declared.level_option("-l,--level", self->severity, "The level (default info)");
   declared.flag("--low-priority", self->options.low_priority, "Give way to other records in tails");
-  declared.option("--when-full", "CHOICE", "wait (up to 5s; the default), block or drop",
-                  [self](const std::string& typed) { self->options.when_full = parse_when_full(typed); });
+  declared.option(
+      "--when-full", "CHOICE", "wait (up to 5s; the default), block or drop",
+      [self](const std::string& typed) { self->options.when_full = parse_when_full(typed); });
   declared.option("--count", "N", "Log this many made-up records, and report the rate",
                   [self](const std::string& typed) { self->count = parse_count(typed); });
   declared.option("--size", "SIZE", "The size of each made-up record (default 100)",

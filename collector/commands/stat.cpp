@@ -26,10 +26,12 @@ std::string shown(const json::value& value) {
 // Adds the collector's own lists, "files" and "subscribers". False if it did not answer.
 bool ask_collector(const queue_name& name, json::object& into) {
   json::error_code failed;
-  const json::value answer = json::parse(fetch_collector_status(name, std::chrono::seconds(2)), failed);
+  const json::value answer =
+      json::parse(fetch_collector_status(name, std::chrono::seconds(2)), failed);
   if (!answer.is_object()) return false;
   for (const auto* key : {"files", "subscribers"}) {
-    if (const json::value* list = answer.get_object().if_contains(key)) into[key] = list->as_array();
+    if (const json::value* list = answer.get_object().if_contains(key))
+      into[key] = list->as_array();
   }
   return true;
 }
@@ -58,12 +60,15 @@ json::object describe(const mapped_queue& queue) {
 
   json::array problems;
   if (!status.reader) {
-    problems.emplace_back(text("there is no collector; start `logchute collect" + queue.name().option() + '`'));
+    problems.emplace_back(
+        text("there is no collector; start `logchute collect" + queue.name().option() + '`'));
   } else if (!ask_collector(queue.name(), facts)) {
-    problems.emplace_back("the queue's reader does not answer; it may be stopped, or not a collector");
+    problems.emplace_back(
+        "the queue's reader does not answer; it may be stopped, or not a collector");
   }
   for (const json::value& file : facts["files"].as_array()) {
-    if (const json::value* problem = file.as_object().if_contains("problem")) problems.push_back(*problem);
+    if (const json::value* problem = file.as_object().if_contains("problem"))
+      problems.push_back(*problem);
   }
   if (status.used_bytes > status.limit_bytes / 10 * 8) {
     problems.emplace_back("the queue is near its limit, past which records are refused");
@@ -78,10 +83,12 @@ void print(const json::object& facts) {
   };
   const auto number = [&](const char* key) { return facts.at(key).to_number<std::uint64_t>(); };
   row("queue", shown(facts.at("queue")) + " (" + shown(facts.at("path")) + ')');
-  row("collector", facts.at("collector").as_bool() ? "process " + shown(facts.at("collector_pid")) : "none");
+  row("collector",
+      facts.at("collector").as_bool() ? "process " + shown(facts.at("collector_pid")) : "none");
   row("used", format_size(number("used_bytes")) + " of " + format_size(number("limit_bytes")));
   row("delivered", count_of(number("delivered"), "record"));
-  row("lost", fmt::format("{} ({} refused, {} damaged)", number("lost"), number("refused"), number("damaged")));
+  row("lost", fmt::format("{} ({} refused, {} damaged)", number("lost"), number("refused"),
+                          number("damaged")));
   row("largest", format_size(number("largest_record_bytes")));
   row("writers", shown(facts.at("writers")));
   for (const json::value& writer : facts.at("writer_processes").as_array()) {

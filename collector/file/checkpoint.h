@@ -1,5 +1,5 @@
-// How far each file has got with a queue's records. Checkpoints are kept in that queue's notes: they
-// matter exactly as long as its records do, and a new queue can never meet an old one.
+// How far each file has got with a queue's records. Checkpoints are kept in that queue's notes:
+// they matter exactly as long as its records do, and a new queue can never meet an old one.
 #pragma once
 
 #include <cstdint>

@@ -13,7 +13,9 @@ constexpr auto hung_after = 2s;
 }  // namespace
 
 file_subscriber::file_subscriber(const file_options& options, backlog::cursor& cursor)
-    : path_(options.path), cursor_(cursor), writer_(options, [&cursor] { cursor.note_progress(); }) {
+    : path_(options.path),
+      cursor_(cursor),
+      writer_(options, [&cursor] { cursor.note_progress(); }) {
   try {
     writer_.open();
   } catch (const platform::no_listener& failure) {
@@ -67,7 +69,8 @@ void file_subscriber::set_problem(const std::string& text) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(problem_, text) == text) return;
   }
-  report(text.empty() ? "writing to " + path_ + " again" : text + "; its records wait in the queue");
+  report(text.empty() ? "writing to " + path_ + " again"
+                      : text + "; its records wait in the queue");
 }
 
 std::string file_subscriber::problem() const {

@@ -22,12 +22,14 @@ void file_text::render_stand_in(record large, output& out) {
   const std::string_view whole = large.message;
   std::size_t shown = std::min(whole.substr(0, 120).find_first_of("\r\n"), std::size_t{120});
   while (shown > 0 && shown < whole.size() && (whole[shown] & 0xc0) == 0x80) --shown;
-  const std::string stand_in = fmt::format("{}... [{} bytes, record {}, in {}]", whole.substr(0, shown),
-                                           whole.size(), large.seq, options_.large_file);
+  const std::string stand_in =
+      fmt::format("{}... [{} bytes, record {}, in {}]", whole.substr(0, shown), whole.size(),
+                  large.seq, options_.large_file);
 
   // The application's own pattern is kept where the message is a part of its line.
   const std::string_view line = details_of(large).line;
-  if (options_.style == format::text && large.has_line && whole.data() < line.data() + line.size()) {
+  if (options_.style == format::text && large.has_line &&
+      whole.data() < line.data() + line.size()) {
     const auto message_at = static_cast<std::size_t>(whole.data() - line.data());
     out.append(line.substr(0, message_at));
     out.append(stand_in);

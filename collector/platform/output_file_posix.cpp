@@ -21,11 +21,13 @@ int open_for_append(const std::string& path) {
   const auto existing = inspect(path);
   const int access = !existing || existing->regular ? O_RDWR : O_WRONLY;
   const int fd = retry_interrupted([&] {
-    return ::open(path.c_str(), access | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+    return ::open(path.c_str(), access | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
+                  0666);
   });
   if (fd >= 0) return fd;
   if (errno == ENXIO) throw no_listener("nobody is reading " + path);
-  if (errno == ENOENT) throw error("cannot open " + path + ": its folder does not exist; create it");
+  if (errno == ENOENT)
+    throw error("cannot open " + path + ": its folder does not exist; create it");
   fail("cannot open " + path);
 }
 
@@ -86,7 +88,8 @@ bool output_file::holds(std::uint64_t offset, std::string_view bytes) const {
       return ::pread(static_cast<int>(handle_), found.data(), std::min(found.size(), bytes.size()),
                      static_cast<off_t>(offset));
     });
-    if (count <= 0 || !bytes.starts_with({found.data(), static_cast<std::size_t>(count)})) return false;
+    if (count <= 0 || !bytes.starts_with({found.data(), static_cast<std::size_t>(count)}))
+      return false;
     bytes.remove_prefix(static_cast<std::size_t>(count));
     offset += static_cast<std::uint64_t>(count);
   }

@@ -48,7 +48,8 @@ void catch_requests() {
 
 received_request next_request(std::chrono::nanoseconds timeout) {
   pollfd ready{request_pipe[0], POLLIN, 0};
-  ::poll(&ready, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count()));
+  ::poll(&ready, 1,
+         static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count()));
   received_request received;
   return ::read(request_pipe[0], &received, sizeof received) > 0 ? received : received_request{};
 }

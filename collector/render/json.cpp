@@ -13,7 +13,8 @@ std::string_view valid_utf8(std::string_view bytes, std::string& scratch) {
   for (const char* at = copied; at != end;) {
     if (end - at >= 8 && (load<std::uint64_t>(at) & 0x8080'8080'8080'8080) == 0) {
       at += 8;
-    } else if (const char* start = at; !boost::nowide::utf::is_valid_codepoint(utf8::decode(at, end))) {
+    } else if (const char* start = at;
+               !boost::nowide::utf::is_valid_codepoint(utf8::decode(at, end))) {
       scratch.append(copied, start).append("\xef\xbf\xbd");
       copied = at = start + 1;
     }

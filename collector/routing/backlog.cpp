@@ -70,7 +70,8 @@ void backlog::drop_copy(item& passed) {
 }
 
 void backlog::finish_passed() {
-  const std::uint64_t slowest = std::ranges::min_element(cursors_, {}, &cursor::position_)->position_;
+  const std::uint64_t slowest =
+      std::ranges::min_element(cursors_, {}, &cursor::position_)->position_;
   for (; first_ < slowest; ++first_, items_.pop_front()) {
     item& passed = items_.front();
     drop_copy(passed);

@@ -23,7 +23,8 @@ class stream_feed {
  private:
   std::mutex mutex_;
   std::condition_variable progressed_;
-  std::map<std::uint64_t, std::uint64_t> completed_;  // the last batch::completes, by queue identity
+  std::map<std::uint64_t, std::uint64_t>
+      completed_;  // the last batch::completes, by queue identity
   std::jthread thread_;
 };
 

@@ -149,9 +149,9 @@ std::optional<std::uint64_t> memory_limit() {
     // Any ancestor's limit applies. In a container, only the root of the path may be visible.
     for (std::string group = line.substr(line.find(':', line.find(':') + 1) + 1) + '/';
          !group.empty(); group.erase(group.find_last_of('/', group.size() - 2) + 1)) {
-      const std::string text = first_line(unified ? "/sys/fs/cgroup" + group + "memory.max"
-                                                  : "/sys/fs/cgroup/memory" + group +
-                                                        "memory.limit_in_bytes");
+      const std::string text =
+          first_line(unified ? "/sys/fs/cgroup" + group + "memory.max"
+                             : "/sys/fs/cgroup/memory" + group + "memory.limit_in_bytes");
       if (const std::uint64_t bytes = std::strtoull(text.c_str(), nullptr, 10); bytes != 0) {
         lowest = std::min(bytes, lowest.value_or(bytes));
       }

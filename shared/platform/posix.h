@@ -32,7 +32,8 @@ inline file_id id_of(const struct stat& status) {
 // For exec: pointers to the strings, then a null.
 inline std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers(strings.size() + 1);
-  for (std::size_t i = 0; i < strings.size(); ++i) pointers[i] = const_cast<char*>(strings[i].c_str());
+  for (std::size_t i = 0; i < strings.size(); ++i)
+    pointers[i] = const_cast<char*>(strings[i].c_str());
   return pointers;
 }
 

@@ -70,7 +70,8 @@ std::optional<file> file::open(const std::string& path) {
   if (code == ENOENT) return {};
   if (struct stat status{}; ::lstat(path.c_str(), &status) == 0) {
     if (S_ISLNK(status.st_mode)) {
-      throw error(path + " is a symbolic link, which anyone might have planted; name the file itself");
+      throw error(path +
+                  " is a symbolic link, which anyone might have planted; name the file itself");
     }
     if (code == EACCES && status.st_uid != ::geteuid()) refuse_stranger(path, status.st_uid);
   }

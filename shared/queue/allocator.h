@@ -1,6 +1,6 @@
 // Claiming blocks and giving them back. There is no free list to corrupt: the block's word says who
-// has it, and the `taken` bits only speed up the search. The lowest blocks go first, so a queue that
-// is being read stays within a few that are warm in the cache.
+// has it, and the `taken` bits only speed up the search. The lowest blocks go first, so a queue
+// that is being read stays within a few that are warm in the cache.
 #pragma once
 
 #include <span>

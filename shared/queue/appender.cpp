@@ -130,7 +130,8 @@ std::optional<appender::lease> appender::try_lease(std::uint32_t bytes, reach ho
   for (std::uint32_t tried = 0; tried <= lane_mask_; ++tried, ++thread_lane) {
     lane = how_far == reach::spare ? &header_.spare_lane : &header_.lanes[thread_lane & lane_mask_];
     const std::uint32_t hint = lane->load(relaxed);
-    if (hint >= geometry.blocks || (hint < geometry.spare_blocks() && how_far != reach::spare)) break;
+    if (hint >= geometry.blocks || (hint < geometry.spare_blocks() && how_far != reach::spare))
+      break;
     if (queue_.word(hint).state() == block_state::open) reach_block(hint);
     if (lease_from(*lane, bytes, held)) return held;
     const bool full = held.word.used() + bytes > geometry.block_size;
@@ -147,8 +148,8 @@ std::optional<appender::lease> appender::try_lease(std::uint32_t bytes, reach ho
 
   // Sealing only spares the reader from watching the old block, so it may fail.
   if (std::uint64_t seen = held.word.bits(); held.word.state() == block_state::open) {
-    queue_.block(held.block).word.compare_exchange_strong(
-        seen, held.word.as(block_state::sealed).bits(), relaxed);
+    queue_.block(held.block)
+        .word.compare_exchange_strong(seen, held.word.as(block_state::sealed).bits(), relaxed);
     LOGCHUTE_CRASH_POINT("block.sealed");
   }
   return fresh;
@@ -171,8 +172,9 @@ void appender::put_loss(lease& held) {
   loss_body loss = loss_now(0);
   loss.total = header_.refused.load(relaxed);
   put_entry(held, {entry_kind::loss}, sizeof loss, [&](char* body) { store(body, loss); });
-  queue_.block(held.block).word.store(held.word.as(block_state::leased, member_.id()).bits(),
-                                      std::memory_order_release);
+  queue_.block(held.block)
+      .word.store(held.word.as(block_state::leased, member_.id()).bits(),
+                  std::memory_order_release);
   LOGCHUTE_CRASH_POINT("loss.committed");
   // Release: a reader that finds nothing left to announce finds the entry.
   header_.announced.compare_exchange_strong(announced, loss.total, std::memory_order_release,

@@ -126,8 +126,8 @@ class appender {
 
   void note_size(std::uint64_t size) {
     auto largest = header_.largest_record.load(std::memory_order_relaxed);
-    while (size > largest &&
-           !header_.largest_record.compare_exchange_weak(largest, size, std::memory_order_relaxed)) {
+    while (size > largest && !header_.largest_record.compare_exchange_weak(
+                                 largest, size, std::memory_order_relaxed)) {
     }
   }
 

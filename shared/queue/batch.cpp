@@ -92,7 +92,8 @@ void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out)
   cursors.reserve(records.stretches.size());
   merge steps;
   for (const batch::stretch& stretch : records.stretches) {
-    block_cursor& cursor = cursors.emplace_back(queue, stretch.block, stretch.begin, stretch.readable);
+    block_cursor& cursor =
+        cursors.emplace_back(queue, stretch.block, stretch.begin, stretch.readable);
     cursor.extend_to(stretch.end);
     steps.add(cursor);
   }

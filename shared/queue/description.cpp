@@ -48,8 +48,8 @@ layout::geometry choose_geometry(const queue_options& options) {
   if (block_size == 0) {
     // A small queue still needs many blocks, and a huge one must not have a huge table.
     block_size = std::clamp(std::bit_floor(limit / 64), KiB, default_block_size);
-    block_size = std::clamp<std::uint64_t>(std::bit_ceil(limit >> 16), block_size,
-                                           layout::max_block_size);
+    block_size =
+        std::clamp<std::uint64_t>(std::bit_ceil(limit >> 16), block_size, layout::max_block_size);
   }
   if (!is_block_size(block_size)) {
     throw error("a block size of " + format_size(block_size) +

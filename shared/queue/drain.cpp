@@ -127,7 +127,8 @@ void drain::sleep(std::chrono::nanoseconds timeout) {
     if (last_news_ == clock::time_point()) last_news_ = now;
     timeout = std::min<std::chrono::nanoseconds>(timeout, 50us + (now - last_news_) / 4);
   }
-  const std::uint64_t ticket = header_.ticket.fetch_or(layout::sleep_bit, std::memory_order_acq_rel);
+  const std::uint64_t ticket =
+      header_.ticket.fetch_or(layout::sleep_bit, std::memory_order_acq_rel);
   LOGCHUTE_CRASH_POINT("read.asleep");
   if ((ticket & layout::number_mask) == scanner_.round_ticket()) nap(timeout);
   header_.ticket.fetch_and(~layout::sleep_bit, relaxed);

@@ -1,6 +1,6 @@
 // The whole contract between the processes that share a queue. The bytes are the same on every
-// platform. Any writer can scribble on any of them, so a value read from here is never trusted as an
-// index or a size until it has been checked.
+// platform. Any writer can scribble on any of them, so a value read from here is never trusted as
+// an index or a size until it has been checked.
 //
 //   queue     one mapped file; many writers, one reader
 //   block     a fixed-size piece of it, which holds entries or one link of a chain

@@ -41,7 +41,8 @@ struct mapped_queue::opened {
 mapped_queue::opened mapped_queue::open(const queue_name& name, const queue_options& options,
                                         role as) {
   // Wrong options are reported even on the days when someone else has made the queue.
-  const auto wanted = options.mode == open_mode::open ? layout::geometry{} : choose_geometry(options);
+  const auto wanted =
+      options.mode == open_mode::open ? layout::geometry{} : choose_geometry(options);
   bool created = false;
   std::optional<platform::file> file;
   while (!(file = platform::file::open(name.path))) {
@@ -57,20 +58,22 @@ mapped_queue::opened mapped_queue::open(const queue_name& name, const queue_opti
   const bool whole = file->read_start(&fixed, sizeof fixed);
   if (fixed.magic == layout::magic) file->check_private(name.path, requested_group(options));
   if (!whole && fixed.magic == layout::magic) {
-    throw error(name.label() + " has been cut short within its header; move " + name.path + " away");
+    throw error(name.label() + " has been cut short within its header; move " + name.path +
+                " away");
   }
   const layout::geometry geometry = check_description(name, fixed);
 
   const std::uint64_t size = std::min(file->size(), geometry.file_size());
   const bool has_tables = size >= geometry.block_at(0);
   if (size < geometry.file_size() && !(as == role::observer && has_tables)) {
-    throw error(name.label() + " has been cut short, to " + format_size(size) + " of " +
-                format_size(geometry.file_size()) + "; " +
-                (has_tables ? "save what is left with `logchute dump" + name.option() + "`, then "
-                            : "") +
-                "move " + name.path + " away");
+    throw error(
+        name.label() + " has been cut short, to " + format_size(size) + " of " +
+        format_size(geometry.file_size()) + "; " +
+        (has_tables ? "save what is left with `logchute dump" + name.option() + "`, then " : "") +
+        "move " + name.path + " away");
   }
-  const auto present = static_cast<std::uint32_t>((size - geometry.block_at(0)) / geometry.block_size);
+  const auto present =
+      static_cast<std::uint32_t>((size - geometry.block_at(0)) / geometry.block_size);
   return {std::move(*file), fixed, geometry, present};
 }
 

@@ -16,7 +16,8 @@ constexpr std::size_t longest_plain_name = sizeof layout::description::name;
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
 
-// Characters that mean the same in every shell and on every file system, even one that ignores case.
+// Characters that mean the same in every shell and on every file system, even one that ignores
+// case.
 bool is_plain(char c) {
   return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == '_' || c == '.';
 }

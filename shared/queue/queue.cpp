@@ -97,7 +97,8 @@ struct reader::impl {
         continue;
       }
       auto waited = clock::now() - start;
-      for (; waited < poll_time && waited < timeout && !in.has_news(); waited = clock::now() - start) {
+      for (; waited < poll_time && waited < timeout && !in.has_news();
+           waited = clock::now() - start) {
         std::this_thread::yield();
       }
       if (waited >= timeout) return false;
@@ -143,7 +144,8 @@ void remove_queue(std::string_view name, bool force, const queue_options& option
     // It may be too damaged to map, but a mistyped path must not cost some other file.
     const queue_name resolved(name);
     const auto file = platform::file::open(resolved.path);
-    if (std::uint64_t magic = 0; file && file->read_start(&magic, sizeof magic) && magic == layout::magic) {
+    if (std::uint64_t magic = 0;
+        file && file->read_start(&magic, sizeof magic) && magic == layout::magic) {
       file->check_private(resolved.path, requested_group(options));
       return platform::remove_file(resolved.path);
     }
@@ -153,9 +155,8 @@ void remove_queue(std::string_view name, bool force, const queue_options& option
   const auto alone = queue.lock(layout::lock_byte::owner(0), layout::owner_ids);
   if (!alone) {
     const queue_status status = status_of(queue);
-    throw error(queue.name().label() + " is in use by " +
-                (status.reader ? "a reader and " : "") + count_of(status.writers.size(), "writer") +
-                "; stop them first, or use --force");
+    throw error(queue.name().label() + " is in use by " + (status.reader ? "a reader and " : "") +
+                count_of(status.writers.size(), "writer") + "; stop them first, or use --force");
   }
   if (has_waiting(queue)) {
     throw error(queue.name().label() + " is not empty; take its records with `logchute collect" +

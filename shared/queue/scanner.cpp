@@ -14,8 +14,8 @@ scanner::scanner(const mapped_queue& queue, bool is_reader)
       is_reader_(is_reader),
       blocks_(queue, is_reader),
       // Damage to it must not hide the refusals to come.
-      reported_(std::min(queue.header().reported.load(relaxed),
-                         queue.header().refused.load(relaxed))) {
+      reported_(
+          std::min(queue.header().reported.load(relaxed), queue.header().refused.load(relaxed))) {
   // `released` never passes `next_seq`, so either can stand in for the other if that is damaged.
   const std::uint64_t released = queue.header().released.load(std::memory_order_acquire);
   const std::uint64_t next = queue.header().next_seq.load(std::memory_order_acquire);

@@ -2,8 +2,9 @@
 //
 // It works in rounds. A round loads the ticket counter, then looks at the blocks, and takes the
 // committed entries with lower tickets. If one call returned before another began, its commit
-// happened before the other's ticket, so no round takes the second without the first. A ticket whose
-// entry is not there yet is never waited for: that call has not returned, so it may come later.
+// happened before the other's ticket, so no round takes the second without the first. A ticket
+// whose entry is not there yet is never waited for: that call has not returned, so it may come
+// later.
 #pragma once
 
 #include "shared/queue/batch.h"

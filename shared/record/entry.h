@@ -1,9 +1,9 @@
 // An entry is a record's envelope: a header, then `size` bytes of body, padded to 8 bytes.
 //
 // Entries have this form in the queue, in the reader's private copy and on the wire. Once copied
-// out of the queue they are *plain*: `order` is the sequence number, a chained body is inline, there
-// is no checksum, and a loss carries its own text. The format grows by new kinds; a reader steps
-// over one that it does not know.
+// out of the queue they are *plain*: `order` is the sequence number, a chained body is inline,
+// there is no checksum, and a loss carries its own text. The format grows by new kinds; a reader
+// steps over one that it does not know.
 #pragma once
 
 #include <cstdint>

@@ -127,7 +127,8 @@ class sink final : public spdlog::sinks::sink {
   static bool has_stock_level_names() {
     std::string names;
     for (int level = 0; level < spdlog::level::n_levels; ++level) {
-      const auto name = spdlog::level::to_string_view(static_cast<spdlog::level::level_enum>(level));
+      const auto name =
+          spdlog::level::to_string_view(static_cast<spdlog::level::level_enum>(level));
       names.append(name.data(), name.size()) += ' ';
     }
     return names == "trace debug info warning error critical off ";

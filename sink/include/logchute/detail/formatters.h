@@ -32,7 +32,8 @@ class formatters {
     slots[0].formatter = std::move(formatter);
   }
 
-  // Calls use(line). Returns false instead if this thread is already in here: a formatter has logged.
+  // Calls use(line). Returns false instead if this thread is already in here: a formatter has
+  // logged.
   template <class Use>
   bool format(const spdlog::details::log_msg& message, Use use) {
     for (const entered* outer = innermost; outer != nullptr; outer = outer->outer) {
@@ -56,11 +57,14 @@ class formatters {
   };
   struct pool {
     std::uint32_t forks = log_writer::fork_count();
-    pool* parents = nullptr;  // never freed: its locks may be held by threads that the fork left out
+    pool* parents =
+        nullptr;  // never freed: its locks may be held by threads that the fork left out
     std::array<slot, 8> slots;
   };
   struct entered {
-    explicit entered(const formatters* target) : into(target), outer(innermost) { innermost = this; }
+    explicit entered(const formatters* target) : into(target), outer(innermost) {
+      innermost = this;
+    }
     entered(const entered&) = delete;
     entered& operator=(const entered&) = delete;
     ~entered() { innermost = outer; }

@@ -45,7 +45,8 @@ template struct peeker<&spdlog::pattern_formatter::pattern_, &spdlog::pattern_fo
 
 }  // namespace
 
-// %o, %i, %u and %O print the time since the formatter's last record. A false alarm costs only speed.
+// %o, %i, %u and %O print the time since the formatter's last record. A false alarm costs only
+// speed.
 inline bool prints_elapsed_time(const std::string& pattern) {
   for (auto at = pattern.find('%'); at != std::string::npos; at = pattern.find('%', at + 1)) {
     const auto flag = pattern.find_first_not_of("-=!0123456789", at + 1);
