@@ -7,9 +7,9 @@
 
 namespace logchute {
 
-command::command(CLI::App& parent, std::function<int()>& chosen, const std::string& name,
+command::command(CLI::App& parent, parse_result& parsed, const std::string& name,
                  const std::string& summary, const std::string& example)
-    : app_(parent.add_subcommand(name, summary)), chosen_(&chosen) {
+    : app_(parent.add_subcommand(name, summary)), parsed_(&parsed) {
   app_->footer("Example:\n  " + example);
 }
 
@@ -47,12 +47,10 @@ void command::list(const std::string& names, const std::string& value_name,
            [&values](const std::string& typed) { values.push_back(typed); });
     return;
   }
-  // Taken as they are: CLI11 would otherwise split an argument that looks like "[a,b]".
-  const auto all = [&values](const CLI::results_t& typed) {
-    values = typed;
-    return true;
-  };
-  app_->add_option(names, all, help)->type_name(value_name)->expected(0, 1 << 20)->take_all();
+  // CLI11 would split a positional argument that looks like "[a,b]", so they are taken as extras.
+  positionals_ = &values;
+  app_->allow_extras();
+  app_->footer("Arguments:\n  " + value_name + "  " + help + "\n\n" + app_->get_footer());
 }
 
 void command::count(const std::string& names, std::uint64_t& value, const std::string& help) {
@@ -79,7 +77,19 @@ void command::format_option(format& value) {
 }
 
 void command::on_run(std::function<int()> run) {
-  app_->callback([chosen = chosen_, run = std::move(run)] { *chosen = run; });
+  app_->callback([app = app_, parsed = parsed_, positionals = positionals_, run = std::move(run)] {
+    std::vector<std::string> words = app->remaining();
+    for (const std::string& word : words) {
+      if (word.size() > 1 && word.starts_with('-')) throw CLI::ExtrasError({word});
+    }
+    words.insert(words.end(), parsed->literal.begin(), parsed->literal.end());
+    if (positionals != nullptr) {
+      *positionals = words;
+    } else if (!words.empty()) {
+      throw CLI::ExtrasError(words);
+    }
+    parsed->run = run;
+  });
 }
 
 int run_command_line(int count, const char* const* arguments,
@@ -90,13 +100,15 @@ int run_command_line(int count, const char* const* arguments,
       "Example:\n  logchute collect --file app.log &\n  logchute tail\n\n"
       "`logchute COMMAND --help` describes a command.");
   app.require_subcommand(0, 1);
-  std::function<int()> chosen;
+  const auto* const end = arguments + count;
+  const auto* const dashes = std::find(arguments + 1, end, std::string_view("--"));
+  command::parse_result parsed{.literal = {std::min(dashes + 1, end), end}};
   add_commands([&](const auto& name, const auto& summary, const auto& example) {
-    return command(app, chosen, name, summary, example);
+    return command(app, parsed, name, summary, example);
   });
 
   try {
-    app.parse(count, arguments);
+    app.parse(static_cast<int>(dashes - arguments), arguments);
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& failure) {
@@ -104,7 +116,7 @@ int run_command_line(int count, const char* const* arguments,
     throw usage_error(std::string(failure.what()) + "; see `logchute " +
                       (used.empty() ? "" : used.front()->get_name() + ' ') + "--help`");
   }
-  if (chosen) return chosen();
+  if (parsed.run) return parsed.run();
   std::cerr << app.help();
   return exit_usage;
 }

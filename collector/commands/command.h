@@ -31,7 +31,11 @@ class usage_error : public error {
 // Every variable must live until the command has run.
 class command {
  public:
-  command(CLI::App& parent, std::function<int()>& chosen, const std::string& name,
+  struct parse_result {
+    std::vector<std::string> literal;  // the arguments after "--"
+    std::function<int()> run;
+  };
+  command(CLI::App& parent, parse_result& parsed, const std::string& name,
           const std::string& summary, const std::string& example);
 
   // `names` is like "-n,--lines", or a bare word for a positional argument. parse() is called for
@@ -55,7 +59,8 @@ class command {
 
  private:
   CLI::App* app_;
-  std::function<int()>* chosen_;
+  parse_result* parsed_;
+  std::vector<std::string>* positionals_ = nullptr;
 };
 
 // --queue and --group, which every command takes.
