@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Installs what a task needs and the machine lacks. Source it; it only defines functions.
+
+# need_packages PACKAGE...: Debian packages.
+need_packages() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so going on as if it had the likes of: $*" >&2
+    return 0
+  fi
+  for package; do
+    dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -x installed >/dev/null || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing the missing packages: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+    apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
+  "${apt[@]}" update >&2 && "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda PREFIX PACKAGE...: an environment at PREFIX with these conda-forge packages.
+need_conda() {
+  local prefix=$1
+  shift
+  # Written last, so that an install that was cut short is made again.
+  local receipt=$prefix/.packages
+  [[ -f $receipt && $(<"$receipt") == "$*" ]] && return 0
+
+  if ! command -v micromamba >/dev/null; then
+    echo "Cannot install $* from conda-forge: micromamba is not on the PATH. Install it first." >&2
+    return 1
+  fi
+  echo "Installing from conda-forge into $prefix: $*" >&2
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "$@" >&2 && echo "$*" >"$receipt"
+}
