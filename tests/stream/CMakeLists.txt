@@ -1,0 +1,12 @@
+logchute_test(stream_test
+  SOURCES hub_test.cpp outbox_test.cpp parsing_test.cpp
+  LIBRARIES logchute_collector
+)
+
+# These drive the real command, with a client written from docs/protocol.md.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+foreach(name access delivery protocol tail)
+  add_test(NAME stream_${name}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py -v)
+  set_tests_properties(stream_${name} PROPERTIES ENVIRONMENT LOGCHUTE=$<TARGET_FILE:logchute>)
+endforeach()
