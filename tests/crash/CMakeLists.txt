@@ -1,0 +1,28 @@
+# A second copy of each source that has crash points, or includes some. Its objects are linked ahead
+# of the ordinary libraries, which supply the rest.
+add_library(crash_points OBJECT crash_point.cpp)
+foreach(library logchute_queue logchute_sink logchute_collector)
+  get_target_property(folder ${library} SOURCE_DIR)
+  get_target_property(sources ${library} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
+    file(STRINGS ${source} mentions REGEX "LOGCHUTE_CRASH_POINT|queue/(appender|drain)\\.h")
+    if(mentions)
+      target_sources(crash_points PRIVATE ${source})
+    endif()
+  endforeach()
+endforeach()
+logchute_internal(crash_points)
+target_compile_definitions(crash_points PRIVATE LOGCHUTE_CRASH_POINTS)
+target_link_libraries(crash_points PUBLIC logchute_collector)
+
+add_executable(crashing_logchute ${PROJECT_SOURCE_DIR}/collector/commands/main.cpp)
+logchute_internal(crashing_logchute)
+target_link_libraries(crashing_logchute PRIVATE crash_points)
+
+logchute_test(crash_test
+  SOURCES collector_crash_test.cpp crash_scene.cpp points_test.cpp writer_crash_test.cpp
+  LIBRARIES crash_points soak_support)
+target_compile_definitions(crash_test PRIVATE
+  CRASHING_LOGCHUTE="$<TARGET_FILE:crashing_logchute>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(crash_test crashing_logchute)

@@ -1,0 +1,75 @@
+#include "tests/crash/crash_scene.h"
+
+namespace logchute::test {
+namespace {
+
+// An error whose chain takes every block that is kept for errors, and leaves none for its entry.
+void overreach(const application& app) {
+  app.log(small_geometry.spare_blocks() * small_geometry.block_size - 1000, true);
+  app.log(10, true);
+  for (int i = 0; i < 3; ++i) app.log(50'000);
+}
+
+struct trial : crash_scene {
+  // Leaves the victim dead or stopped, and a collector running.
+  trial(setting needs, const blow& fate) : crash_scene(needs != setting::no_queue) {
+    const blow doze{"read.asleep", 1, SIGSTOP};
+    if (needs == setting::served) collector = start_collector();
+    if (needs == setting::reader_asleep) doze.await(collector.emplace(start_collector(doze)));
+    if (needs == setting::full || needs == setting::full_and_waiting) {
+      write(when_full::drop, until_refused);
+    }
+
+    if (needs == setting::full) {
+      victim = start_writer(when_full::drop, overreach, fate);
+    } else if (needs == setting::full_and_waiting) {
+      victim = start_writer(
+          when_full::block, [](const application& app) { app.log(50'000); }, fate);
+    } else {
+      victim = start_writer(when_full::block, some_records(300), fate);
+    }
+    fate.await(*victim);
+
+    if (!collector) collector = start_collector();
+    collector->signal(SIGCONT);
+  }
+
+  // More than the queue holds, so that every block that is still to be had is used again.
+  void expect_others_to_go_on() {
+    write(when_full::block, some_records(1500));
+    EXPECT_LE(expect_all_delivered(*collector).cut_short, 1);
+  }
+
+  std::optional<process> collector;
+  std::optional<process> victim;
+};
+
+using a_writer = at_each_point;
+
+TEST_P(a_writer, that_is_killed_harms_no_other_and_its_space_comes_back) {
+  strike(SIGKILL, [](const blow& fate) {
+    trial scene(GetParam().needs, fate);
+    scene.expect_others_to_go_on();
+    scene.expect_clean_end(std::move(*scene.collector));
+  });
+}
+
+TEST_P(a_writer, that_is_stopped_holds_up_no_other_and_finishes_when_continued) {
+  strike(SIGSTOP, [](const blow& fate) {
+    trial scene(GetParam().needs, fate);
+    scene.expect_others_to_go_on();
+    // A new collector looks for the dead, and must leave the stopped alone.
+    EXPECT_EQ(scene.collector->stop_with(SIGINT), 0);
+    scene.collector = scene.start_collector();
+    scene.expect_others_to_go_on();
+
+    EXPECT_EQ(scene.victim->stop_with(SIGCONT), 0) << scene.victim->err();
+    EXPECT_EQ(scene.expect_all_delivered(*scene.collector).cut_short, 0);
+    scene.expect_clean_end(std::move(*scene.collector));
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(crash, a_writer, testing::ValuesIn(writer_points), name_of_point);
+
+}  // namespace
+}  // namespace logchute::test

@@ -1,0 +1,40 @@
+#include "tests/soak/application.h"
+
+#include "logchute/sink.h"
+
+namespace logchute::test {
+
+struct application::impl {
+  impl(const std::string& queue, const queue_options& options)
+      : out(std::make_shared<sink>(queue, sink_options{options})), logger("soak", out) {}
+
+  std::shared_ptr<sink> out;
+  spdlog::logger logger;
+};
+
+application::application(const std::string& queue, ledger& calls, const queue_options& options)
+    : impl_(std::make_unique<impl>(queue, options)), calls_(calls) {}
+
+application::~application() = default;
+
+void application::log(std::uint32_t size, bool is_error) const {
+  const ledger::call call = calls_.begin(size);
+  const std::string message = calls_.message(call);
+  impl_->logger.log(is_error ? spdlog::level::err : spdlog::level::info,
+                    spdlog::string_view_t(message));
+  calls_.end(call);
+}
+
+void application::log_any(std::minstd_rand& random) const {
+  const auto up_to = [&](std::uint32_t most) {
+    return static_cast<std::uint32_t>(random() % most);
+  };
+  const std::uint32_t roll = up_to(400);
+  if (roll == 0) return log(up_to(ledger::largest_size));
+  if (roll < 20) return log(4000 + up_to(12'000));
+  log(up_to(roll < 60 ? 4000 : 200));
+}
+
+std::uint64_t application::refused() const { return impl_->out->refused(); }
+
+}  // namespace logchute::test

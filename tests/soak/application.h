@@ -1,0 +1,29 @@
+// An application that logs through the sink, and notes each call in the ledger.
+#pragma once
+
+#include <memory>
+#include <random>
+
+#include "logchute/queue.h"
+#include "tests/soak/ledger.h"
+
+namespace logchute::test {
+
+// Threads may share one.
+class application {
+ public:
+  application(const std::string& queue, ledger& calls, const queue_options& options);
+  ~application();
+
+  void log(std::uint32_t size, bool is_error = false) const;
+  // Mostly small records; some fill most of a 4 KiB block, and some are chains.
+  void log_any(std::minstd_rand& random) const;
+  [[nodiscard]] std::uint64_t refused() const;
+
+ private:
+  struct impl;  // keeps spdlog, which is slow to compile, in one file
+  std::unique_ptr<impl> impl_;
+  ledger& calls_;
+};
+
+}  // namespace logchute::test

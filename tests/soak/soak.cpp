@@ -1,0 +1,160 @@
+// Kills writers and collectors at random, then checks the file against what the writers saw return.
+//
+//   soak SEED WRITER_KILLS COLLECTOR_KILLS [FOLDER]
+//
+// The queue is in shared memory, or in FOLDER with checksums. The seed fixes the sizes and delays;
+// the scheduler adds its own variety.
+#include <csignal>
+#include <ctime>
+#include <iostream>
+#include <thread>
+
+#include "shared/platform/posix.h"
+#include "shared/queue/observer.h"
+#include "tests/soak/application.h"
+#include "tests/soak/audit.h"
+#include "tests/soak/small_queue.h"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace logchute::test {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::microseconds;
+using clock = std::chrono::steady_clock;
+
+constexpr int writer_processes = 3;
+constexpr int threads_per_writer = 3;
+constexpr int killed = 128 + SIGKILL;
+
+microseconds up_to(microseconds most, std::minstd_rand& random) {
+  return microseconds(1 + random() % most.count());
+}
+
+// The kernel's timer lands on any instruction, and needs no free core to send it from.
+void die_in(microseconds delay) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGKILL;
+  const itimerspec when{.it_value = {.tv_nsec = std::chrono::nanoseconds(delay).count()}};
+  timer_t timer{};
+  if (::timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
+      ::timer_settime(timer, 0, &when, nullptr) != 0) {
+    platform::fail("timer");
+  }
+}
+
+// Logs at a gentle pace, and then flat out for its last moments, so that most deaths come mid-call.
+int live_and_die(const std::string& queue, ledger& calls, std::minstd_rand random) {
+  if (random() % 16 == 0) die_in(up_to(1ms, random));  // perhaps while it opens the queue
+  const application app(queue, calls, {.when_full = when_full::block});
+  std::atomic<bool> dying = false;
+  std::vector<std::jthread> threads;
+  threads.reserve(threads_per_writer);
+  for (int i = 0; i < threads_per_writer; ++i) {
+    threads.emplace_back([&, own = std::minstd_rand(random() + 1)]() mutable {
+      for (const auto end = clock::now() + up_to(300ms, own); !dying && clock::now() < end;) {
+        app.log_any(own);
+        std::this_thread::sleep_for(up_to(8ms, own));
+      }
+      if (!dying.exchange(true)) die_in(up_to(200us, own));
+      for (;;) app.log_any(own);
+    });
+  }
+  return 1;
+}
+
+class soak {
+ public:
+  soak(std::uint32_t seed, const std::string& queue_folder)
+      : random_(seed),
+        folder_(queue_folder),
+        name_(queue_folder.empty() ? in_memory_.name() : folder_ / "queue"),
+        queue_(make_queue(name_, !queue_folder.empty())),
+        collector_(start_collector()) {}
+
+  void run(int writer_kills, int collector_kills) {
+    std::vector<process> writers;
+    while (writers.size() < writer_processes) writers.push_back(start_writer());
+    while (writer_kills_ < writer_kills || collector_kills_ < collector_kills) {
+      await_moment();
+      collector_.signal(SIGKILL);
+      // The next starts at once, and may find the locks still held.
+      expect(killed, std::exchange(collector_, start_collector()));
+      ++collector_kills_;
+      for (process& writer : writers) {
+        if (writer.running()) continue;
+        expect(killed, std::exchange(writer, start_writer()));
+        ++writer_kills_;
+      }
+    }
+  }
+
+  // The last collector must clear up by itself, as it runs.
+  bool report() {
+    const bool freed =
+        eventually([&] { return blocks_in_use(queue_) == 0 && !has_waiting(queue_); });
+    const queue_status status = status_of(queue_);
+    const std::string text = read_file(folder_ / "out.log");
+    const findings found = audit(calls_, text);
+    std::cout << writer_kills_ << " writers and " << collector_kills_ << " collectors killed\n"
+              << calls_.calls() << " calls, " << found.cut_short << " cut short; " << found.arrived
+              << " records in " << text.size() << " bytes\n"
+              << found.wrong << ", " << found.announced << " announced as lost\n"
+              << blocks_in_use(queue_) << " blocks and " << status.used_bytes << " bytes in use\n";
+    return freed && found.wrong == faults{} && found.announced == 0 && found.arrived != 0;
+  }
+
+ private:
+  process start_writer() {
+    const std::minstd_rand own(random_() + 1);
+    return process([&] { return live_and_die(name_, calls_, own); });
+  }
+
+  [[nodiscard]] process start_collector() const {
+    return process(std::vector<std::string>{LOGCHUTE_PROGRAM, "collect", "--queue", name_, "--file",
+                                            folder_ / "out.log", "-o", "json"});
+  }
+
+  // A collector is mostly idle, so most kills wait until it has just taken a batch.
+  void await_moment() {
+    std::this_thread::sleep_for(up_to(60ms, random_));
+    if (random_() % 4 == 0) return;
+    const std::uint64_t before = queue_.header().next_seq.load();
+    for (const auto end = clock::now() + 500ms;
+         queue_.header().next_seq.load() == before && clock::now() < end;) {
+      std::this_thread::sleep_for(20us);
+    }
+  }
+
+  static void expect(int status, process ended) {
+    if (ended.wait() != status) throw error("a process ended by itself: " + ended.err());
+  }
+
+  std::minstd_rand random_;
+  ledger calls_;
+  temp_queue in_memory_;
+  temp_folder folder_;
+  std::string name_;
+  mapped_queue queue_;
+  process collector_;
+  int writer_kills_ = 0;
+  int collector_kills_ = 0;
+};
+
+}  // namespace
+}  // namespace logchute::test
+
+int main(int argc, char** argv) try {
+  if (argc != 4 && argc != 5) {
+    std::cerr << "usage: soak SEED WRITER_KILLS COLLECTOR_KILLS [FOLDER]\n";
+    return 2;
+  }
+  logchute::test::soak trial(std::stoi(argv[1]), argc == 5 ? argv[4] : "");
+  trial.run(std::stoi(argv[2]), std::stoi(argv[3]));
+  return trial.report() ? 0 : 1;
+} catch (const std::exception& failure) {
+  std::cerr << "soak: " << failure.what() << '\n';
+  return 1;
+}
