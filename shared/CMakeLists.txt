@@ -19,7 +19,19 @@ add_library(logchute_queue
   util/units.cpp
 )
 if(WIN32)
-  target_sources(logchute_queue PRIVATE platform/windows_file.cpp platform/windows_process.cpp)
+  target_sources(logchute_queue PRIVATE
+    platform/lasting_storage.cpp
+    platform/windows_access.cpp
+    platform/windows_file.cpp
+    platform/windows_lock.cpp
+    platform/windows_memory.cpp
+    platform/windows_process.cpp
+    platform/windows_text.cpp
+  )
+  target_link_libraries(logchute_queue PRIVATE advapi32)
+elseif(APPLE)
+  target_sources(logchute_queue PRIVATE
+    platform/lasting_storage.cpp platform/macos.cpp platform/posix_file.cpp platform/posix_process.cpp)
 else()
   target_sources(logchute_queue PRIVATE
     platform/linux.cpp platform/posix_file.cpp platform/posix_process.cpp)

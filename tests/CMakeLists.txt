@@ -28,3 +28,5 @@ if(LOGCHUTE_BUILD_COLLECTOR)
   add_subdirectory(soak)
   add_subdirectory(stream)
 endif()
+
+add_subdirectory(portable)

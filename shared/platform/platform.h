@@ -80,7 +80,7 @@ class byte_lock {
   enum class kind {
     exclusive,  // a forked child does not hold it
     inherited,  // exclusive, and held until the process and all its forks have let go
-    shared,
+    shared,     // of one byte
   };
   // Nothing if someone else holds it. The lock takes over `through`, which must hold no other.
   static std::optional<byte_lock> acquire(file through, std::uint64_t first, std::uint64_t count,
@@ -120,7 +120,7 @@ class mapping {
   std::uint64_t size_;
   std::uint64_t backed_;
   mutable std::atomic<bool> reserve_open_ = false;
-  std::intptr_t handle_ = -1;  // where the system needs one
+  mutable std::vector<std::atomic<bool>> settled_;  // lasting_storage.cpp
 };
 
 // Lets any process wake the one that waits on a word in the mapping.

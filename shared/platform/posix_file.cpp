@@ -9,6 +9,7 @@
 
 #include "logchute/queue.h"
 #include "shared/platform/posix.h"
+#include "shared/platform/refusals.h"
 
 namespace logchute::platform {
 namespace {
@@ -33,11 +34,6 @@ struct flock range(std::uint64_t first, std::uint64_t count, short type) {
   lock.l_start = static_cast<off_t>(first);
   lock.l_len = static_cast<off_t>(count);
   return lock;
-}
-
-[[noreturn]] void refuse_stranger(const std::string& path, uid_t owner) {
-  throw error(path + " belongs to user " + std::to_string(owner) +
-              "; run as that user, or share a queue by path with --group or $LOGCHUTE_GROUP");
 }
 
 }  // namespace
@@ -69,11 +65,10 @@ std::optional<file> file::open(const std::string& path) {
   const int code = errno;
   if (code == ENOENT) return {};
   if (struct stat status{}; ::lstat(path.c_str(), &status) == 0) {
-    if (S_ISLNK(status.st_mode)) {
-      throw error(path +
-                  " is a symbolic link, which anyone might have planted; name the file itself");
+    if (S_ISLNK(status.st_mode)) refuse_link(path);
+    if (code == EACCES && status.st_uid != ::geteuid()) {
+      refuse_stranger(path, std::to_string(status.st_uid));
     }
-    if (code == EACCES && status.st_uid != ::geteuid()) refuse_stranger(path, status.st_uid);
   }
   fail("cannot open " + path, code);
 }
@@ -110,10 +105,12 @@ file::~file() {
 
 void file::check_private(const std::string& path, const std::string& group) const {
   const struct stat status = status_of(*this);
-  if (!S_ISREG(status.st_mode)) throw error(path + " is not a regular file; choose another path");
+  if (!S_ISREG(status.st_mode)) refuse_irregular(path);
   const bool in_group =
       !group.empty() && status.st_gid == group_id(group) && (status.st_mode & S_IWGRP) != 0;
-  if (status.st_uid != ::geteuid() && !in_group) refuse_stranger(path, status.st_uid);
+  if (status.st_uid != ::geteuid() && !in_group) {
+    refuse_stranger(path, std::to_string(status.st_uid));
+  }
   if ((status.st_mode & S_IRWXO) != 0) {
     throw error(path + " is open to all users; if it is a queue that you trust, chmod o-rwx it");
   }

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Builds the queue and the sink for another target, and runs their tests there if it can.
+# Further arguments go to ctest. docs/platforms.md says what each target shows.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/packages.sh
+source scripts/packages.sh
+
+common=(cmake ninja-build googletest libspdlog-dev libfmt-dev libxxhash-dev)
+
+build() {
+  cmake --preset "$1" --log-level=WARNING
+  cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# One server for all the tests saves seconds on each. It serves only this prefix.
+start_wine() {
+  export WINEPREFIX=$PWD/build/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree=;mshtml='
+  export LC_ALL=C.UTF-8 # Wine spells file names in the locale's encoding
+  unset DISPLAY WAYLAND_DISPLAY
+  mkdir -p "$WINEPREFIX"
+  stop_wine
+  trap stop_wine EXIT
+  # Wine's daemons would keep the pipes of whatever started them open.
+  if ! { wineserver -p && /usr/lib/wine/wine64 wineboot; } </dev/null &>build/wine.log; then
+    echo "Wine did not start; see build/wine.log" >&2
+    return 1
+  fi
+}
+
+stop_wine() {
+  wineserver --kill || true # it fails if none is running
+  wineserver --wait
+}
+
+target=${1-}
+shift || true
+case $target in
+  windows)
+    need_packages "${common[@]}" g++-mingw-w64-x86-64-posix wine wine64
+    build windows
+    start_wine
+    ctest --preset windows "$@"
+    ;;
+  macos)
+    need_packages "${common[@]}"
+    need_conda "$PWD/build/zig" zig=0.15
+    export PATH=$PWD/build/zig/bin:$PATH ZIG_GLOBAL_CACHE_DIR=$PWD/build/zig-cache
+    build macos
+    echo "Compiled and linked for macOS. Nothing was run."
+    ;;
+  arm64)
+    need_packages "${common[@]}" g++-aarch64-linux-gnu qemu-user
+    build arm64
+    ctest --preset arm64 "$@"
+    ;;
+  i686)
+    need_packages "${common[@]}" g++ g++-i686-linux-gnu
+    build i686
+    build portable
+    # Each width plays the other's child processes.
+    LOGCHUTE_TEST_PEER=$PWD/build/i686/bin/portable_test ctest --preset portable "$@"
+    LOGCHUTE_TEST_PEER=$PWD/build/portable/bin/portable_test ctest --preset i686 "$@"
+    ;;
+  *)
+    echo "usage: scripts/cross.sh windows|macos|arm64|i686 [CTEST OPTION...]" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,103 @@
+// What the Windows sources share among themselves.
+#pragma once
+
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#ifndef WIN32_LEAN_AND_MEAN
+#define WIN32_LEAN_AND_MEAN
+#endif
+#include <windows.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/platform/platform.h"
+
+namespace logchute::platform {
+
+// Throws "<what><name>: <the system's words for code>". The parts come apart because joining them
+// could change the last error before it is read.
+[[noreturn]] void fail(std::string_view what, std::string_view name = {},
+                       DWORD code = ::GetLastError());
+
+// A log call between a failed call and its GetLastError() must not change the answer.
+struct last_error_keeper {
+  ~last_error_keeper() { ::SetLastError(saved); }
+  DWORD saved = ::GetLastError();
+};
+
+inline HANDLE as_handle(std::intptr_t number) { return reinterpret_cast<HANDLE>(number); }
+inline std::intptr_t as_number(HANDLE handle) { return reinterpret_cast<std::intptr_t>(handle); }
+inline HANDLE handle_of(const file& open) { return as_handle(open.handle()); }
+
+constexpr DWORD low_half(std::uint64_t value) { return static_cast<DWORD>(value); }
+constexpr DWORD high_half(std::uint64_t value) { return static_cast<DWORD>(value >> 32); }
+constexpr std::uint64_t from_halves(DWORD high, DWORD low) {
+  return std::uint64_t{high} << 32 | low;
+}
+
+inline OVERLAPPED at_offset(std::uint64_t offset) {
+  OVERLAPPED place{};
+  place.Offset = low_half(offset);
+  place.OffsetHigh = high_half(offset);
+  return place;
+}
+
+struct close_handle {
+  void operator()(HANDLE handle) const { ::CloseHandle(handle); }
+};
+using unique_handle = std::unique_ptr<void, close_handle>;
+
+// Null on failure, whichever way the call reports one.
+inline unique_handle own(HANDLE handle) {
+  return unique_handle(handle == INVALID_HANDLE_VALUE ? nullptr : handle);
+}
+
+// Owns what the system has allocated for its caller.
+struct local_free {
+  void operator()(void* memory) const { ::LocalFree(memory); }
+};
+template <class T>
+using local_ptr = std::unique_ptr<T, local_free>;
+
+// Text: windows_text.cpp -----------------------------------------------------------------------
+
+// For a call(buffer, room) that returns its text's length, or at least `room` if that is too
+// little.
+template <class Call>
+std::wstring read_text(Call call) {
+  for (std::wstring text(MAX_PATH, L'\0');; text.resize(2 * text.size())) {
+    const DWORD size = call(text.data(), static_cast<DWORD>(text.size()));
+    if (size < text.size()) return text.substr(0, size);
+  }
+}
+
+// Both put U+FFFD in place of what is not valid.
+std::wstring widen(std::string_view utf8);
+std::string narrow(std::wstring_view utf16);
+// Absolute, and in the form that may be longer than MAX_PATH.
+std::wstring long_path(const std::string& path);
+// The line that a program's C runtime splits back into these words.
+std::wstring command_line(const std::vector<std::string>& words);
+
+// Access: windows_access.cpp -------------------------------------------------------------------
+
+// Who may use a new object. No child process inherits its handle.
+class access_rules {
+ public:
+  // In the security descriptor definition language.
+  explicit access_rules(const std::wstring& rules);
+  // For a file of this user's that only `group`, if any, may use too.
+  static access_rules private_file(const std::string& group);
+
+  [[nodiscard]] SECURITY_ATTRIBUTES* attributes() { return &attributes_; }
+
+ private:
+  local_ptr<void> descriptor_;
+  SECURITY_ATTRIBUTES attributes_{sizeof(SECURITY_ATTRIBUTES), nullptr, FALSE};
+};
+
+}  // namespace logchute::platform

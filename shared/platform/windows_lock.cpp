@@ -1,0 +1,80 @@
+// Windows cannot say whether a range is locked, except by letting the asker lock it. So that
+// askers and holders can be told apart, a holder's lock is always exclusive and an asker's shared.
+// Each of the caller's bytes stands for a row of real ones, and those who share it take one each.
+#include <chrono>
+
+#include "shared/platform/win32.h"
+
+namespace logchute::platform {
+namespace {
+
+constexpr std::uint64_t row = 256;
+// An asker is gone in microseconds, unless it has been suspended.
+constexpr std::chrono::seconds patience{1};
+
+struct range {
+  std::uint64_t first;
+  std::uint64_t count;
+
+  bool lock(const file& open, DWORD flags) const {
+    OVERLAPPED start = at_offset(first);
+    return ::LockFileEx(handle_of(open), flags | LOCKFILE_FAIL_IMMEDIATELY, 0, low_half(count),
+                        high_half(count), &start) != 0;
+  }
+
+  void unlock(const file& open) const {
+    OVERLAPPED start = at_offset(first);
+    ::UnlockFileEx(handle_of(open), 0, low_half(count), high_half(count), &start);
+  }
+
+  [[nodiscard]] bool held(const file& open) const {
+    if (!lock(open, 0)) return true;
+    unlock(open);
+    return false;
+  }
+
+  [[nodiscard]] bool take(const file& open) const {
+    const auto give_up = std::chrono::steady_clock::now() + patience;
+    while (!lock(open, LOCKFILE_EXCLUSIVE_LOCK)) {
+      if (::GetLastError() != ERROR_LOCK_VIOLATION) {
+        fail("cannot lock the queue's file; it must be on a local file system");
+      }
+      if (held(open) || std::chrono::steady_clock::now() > give_up) return false;
+      ::SwitchToThread();
+    }
+    return true;
+  }
+};
+
+}  // namespace
+
+bool file::locked(std::uint64_t first, std::uint64_t count) const {
+  const last_error_keeper keeper;
+  return range{first * row, count * row}.held(*this);
+}
+
+struct byte_lock::holder {
+  file through;
+  range bytes;
+
+  // Closing the file would unlock it too, but the system does not promise when.
+  ~holder() { bytes.unlock(through); }
+};
+
+std::optional<byte_lock> byte_lock::acquire(file through, std::uint64_t first, std::uint64_t count,
+                                            kind how) {
+  const bool shared = how == kind::shared;
+  for (std::uint64_t seat = 0; seat < (shared ? row : 1); ++seat) {
+    if (const range bytes{first * row + seat, shared ? 1 : count * row}; bytes.take(through)) {
+      return byte_lock(std::unique_ptr<holder>(new holder{std::move(through), bytes}));
+    }
+  }
+  return {};
+}
+
+byte_lock::byte_lock(std::unique_ptr<holder> held) : held_(std::move(held)) {}
+byte_lock::byte_lock(byte_lock&&) noexcept = default;
+byte_lock& byte_lock::operator=(byte_lock&&) noexcept = default;
+byte_lock::~byte_lock() = default;
+
+}  // namespace logchute::platform

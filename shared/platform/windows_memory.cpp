@@ -1,0 +1,82 @@
+// The mapping, and the bell in it.
+#include <algorithm>
+
+#include "shared/platform/lasting_storage.h"
+#include "shared/platform/win32.h"
+
+namespace logchute::platform {
+namespace {
+
+// Has the kernel bring the pages in. Where a load would raise EXCEPTION_IN_PAGE_ERROR, this fails.
+bool page_in(char* first, std::size_t size) {
+  constexpr std::size_t most = 64 * KiB;  // a process may lock only a few pages at once
+  for (std::size_t at = 0; at < size; at += most) {
+    const std::size_t length = std::min(most, size - at);
+    if (::VirtualLock(first + at, length)) {
+      ::VirtualUnlock(first + at, length);
+    } else if (const DWORD code = ::GetLastError();
+               code != ERROR_WORKING_SET_QUOTA && code != ERROR_ACCESS_DENIED) {
+      return false;  // those two only say that the process may lock no more
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool settle_pages(char* first, std::size_t size) {
+  const last_error_keeper keeper;
+  if (!page_in(first, size)) return false;
+  dirty_pages(first, size);
+  // A lock violation means that the system is writing some of the pages out itself.
+  return ::FlushViewOfFile(first, size) || ::GetLastError() == ERROR_LOCK_VIOLATION;
+}
+
+// Views of one local file are coherent, so the section needs no name, and so no privilege.
+mapping::mapping(const file& source, std::uint64_t size, std::uint64_t backed)
+    : size_(size), backed_(backed), settled_(storage_steps(size)) {
+  if (size > SIZE_MAX / 2) fail("cannot map the queue", {}, ERROR_NOT_ENOUGH_MEMORY);
+  const unique_handle section =
+      own(::CreateFileMappingW(handle_of(source), nullptr, PAGE_READWRITE, 0, 0, nullptr));
+  if (!section) fail("cannot map the queue");
+  data_ = static_cast<char*>(
+      ::MapViewOfFile(section.get(), FILE_MAP_WRITE, 0, 0, static_cast<std::size_t>(size)));
+  if (data_ == nullptr) fail("cannot map the queue");
+}
+
+mapping::~mapping() { ::UnmapViewOfFile(data_); }
+
+// WaitOnAddress stays within one process, so this is an event. It is global, since a service and a
+// desktop program are in different sessions, and any user may set it or wait for it: it carries no
+// data, and the reader never depends on it for longer than one timeout.
+bell::bell(std::atomic<std::uint32_t>& word, std::uint64_t queue_identity) : word_(word) {
+  constexpr DWORD set_and_wait = EVENT_MODIFY_STATE | SYNCHRONIZE;
+  static_assert(set_and_wait == 0x100002);
+  access_rules rules(L"D:(A;;0x100002;;;AU)");
+  const std::wstring name = L"Global\\logchute-" + std::to_wstring(queue_identity);
+  handle_ = as_number(::CreateEventExW(rules.attributes(), name.c_str(), 0, set_and_wait));
+}
+
+bell::~bell() {
+  if (handle_ != 0) ::CloseHandle(as_handle(handle_));
+}
+
+void bell::ring() const {
+  const last_error_keeper keeper;
+  word_.fetch_add(1, std::memory_order_release);
+  if (handle_ != 0) ::SetEvent(as_handle(handle_));
+}
+
+// A ring after the load leaves the event set, so it is not missed.
+void bell::wait(std::uint32_t seen, std::chrono::nanoseconds timeout) const {
+  if (word_.load(std::memory_order_relaxed) != seen) return;
+  const std::int64_t ms = std::chrono::ceil<std::chrono::milliseconds>(timeout).count();
+  const auto bounded = static_cast<DWORD>(std::clamp<std::int64_t>(ms, 0, INFINITE - 1));
+  if (handle_ != 0) {
+    ::WaitForSingleObject(as_handle(handle_), bounded);
+  } else {
+    ::Sleep(std::min<DWORD>(bounded, 10));  // a sandbox has denied the event
+  }
+}
+
+}  // namespace logchute::platform

@@ -1,0 +1,111 @@
+// The queue's file: its name, its privacy and its removal.
+#include "shared/platform/platform.h"
+#include "shared/queue/name.h"
+#include "shared/util/paths.h"
+#include "tests/portable/child.h"
+
+namespace logchute::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+const queue_options small{.limit = 1 << 20};
+constexpr const char* unicode = "Журнал 注文 🪵";
+
+const role write_one("write_one", [](const words& given) {
+  writer out(given[0], small);
+  require(out.write("hello"));
+  hold_still();
+});
+
+void expect_to_work(const std::string& name) {
+  const child source(write_one, {name});
+  ASSERT_TRUE(source.holds_still());
+  reader in(name, {.mode = open_mode::open});
+  EXPECT_EQ(next_record(in), "hello");
+}
+
+TEST(portable_file, a_plain_name_may_be_long_and_hold_any_letters) {
+  const temp_queue queue(std::string(" \"*:?<>| ") + unicode + std::string(300, 'n'));
+  expect_to_work(queue.name());
+  EXPECT_THAT(list_queues(), testing::Contains(queue.name()));
+}
+
+TEST(portable_file, names_that_differ_only_in_case_are_different_queues) {
+  const temp_queue queue("-shop");
+  const writer out(queue.name(), small);
+  std::string capital = queue.name();
+  capital.back() = 'P';
+  EXPECT_THAT([&] { return reader(capital, {.mode = open_mode::open}); },
+              refuses("does not exist"));
+}
+
+TEST(portable_file, a_path_may_hold_any_letters) {
+  const temp_folder folder;
+  expect_to_work(folder / unicode);
+  EXPECT_TRUE(std::filesystem::exists(to_path(folder / unicode)));
+}
+
+TEST(portable_file, a_path_may_be_longer_than_260_characters) {
+  const temp_folder folder;
+  const std::string path = folder / std::string(230, 'p');
+  expect_to_work(path);
+  remove_queue(path, true);
+  EXPECT_FALSE(platform::identify(path));
+}
+
+TEST(portable_file, a_missing_folder_is_named) {
+  const temp_folder folder;
+  const std::string path = to_utf8(to_path(folder / "absent") / "queue");
+  EXPECT_THAT([&] { return writer(path, small); }, refuses("cannot create " + path + ": "));
+}
+
+TEST(portable_file, some_other_file_is_refused_and_left_alone) {
+  const temp_folder folder;
+  write_file(folder / "notes", "not a queue");
+  EXPECT_THAT([&] { return writer(folder / "notes"); }, refuses("is not a logchute queue"));
+  EXPECT_EQ(read_file(folder / "notes"), "not a queue");
+}
+
+TEST(portable_file, a_queue_that_is_open_to_everyone_is_refused) {
+  const temp_queue queue;
+  ASSERT_TRUE(writer(queue.name(), small).write("secret"));
+  os::open_to_everyone(queue.path());
+  EXPECT_THAT([&] { return reader(queue.name()); }, refuses("is open to all users"));
+}
+
+TEST(portable_file, an_unknown_group_is_refused_and_leaves_no_file) {
+  const temp_folder folder;
+  EXPECT_THAT([&] { return writer(folder / "queue", {.group = "no-such-group"}); },
+              refuses("there is no group \"no-such-group\""));
+  EXPECT_TRUE(std::filesystem::is_empty(to_path(folder.path())));
+}
+
+TEST(portable_file, remove_takes_only_a_queue_that_is_unused_and_empty) {
+  const temp_folder folder;
+  const std::string path = folder / "queue";
+  child source(write_one, {path});
+  ASSERT_TRUE(source.holds_still());
+  const auto remove = [&] { remove_queue(path); };
+  EXPECT_THAT(remove, refuses("is in use by 1 writer"));
+  source.kill();
+  EXPECT_TRUE(eventually([&] { return testing::Value(remove, refuses("is not empty")); }));
+  ASSERT_TRUE(reader(path).read(0s));
+  remove();
+  EXPECT_TRUE(std::filesystem::is_empty(to_path(folder.path())));
+}
+
+TEST(portable_file, a_forced_remove_frees_the_name_while_the_old_queue_is_in_use) {
+  const temp_queue queue;
+  const child source(write_one, {queue.name()});
+  ASSERT_TRUE(source.holds_still());
+  reader old(queue.name());
+  remove_queue(queue.name(), true);
+
+  reader fresh(queue.name(), {.limit = small.limit, .mode = open_mode::create});
+  EXPECT_FALSE(fresh.read(0s));
+  EXPECT_EQ(next_record(old), "hello");
+}
+
+}  // namespace
+}  // namespace logchute::test
