@@ -46,7 +46,8 @@ std::optional<socket_handle> connect_locally(const std::string& path,
 // Keeps little unsent data in a TCP socket, where nothing could overtake it, and has the kernel end
 // a connection whose peer has stopped acknowledging.
 void tune_for_priority(socket_handle socket);
-// About how many bytes a socket that is ready for writing should be given.
+// About how many bytes a socket that is ready for writing should be given. It also fits a TCP
+// socket's buffer to the link.
 std::size_t send_room(socket_handle socket, bool tcp);
 
 void keep_from_children(socket_handle socket);

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 #include <grp.h>
 #include <linux/sockios.h>
+#include <linux/tcp.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -50,6 +50,14 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 void set_option(int socket, int level, int name, int value) {
   setsockopt(socket, level, name, &value, sizeof value);  // each is only an improvement
+}
+
+// Enough to keep the link full, with room to grow. Left to itself, TCP would also fill the queue in
+// front of a slow link, where nothing can overtake, and then stall on the packets that it lost.
+int window_for(const tcp_info& link) {
+  const double on_the_wire = static_cast<double>(link.tcpi_delivery_rate) * link.tcpi_min_rtt / 1e6;
+  const double least = std::max<double>(2 * most_unsent, 2 * link.tcpi_snd_mss);
+  return static_cast<int>(std::min<double>(least + 3 * on_the_wire, GiB));
 }
 
 // Calls bind() or connect(). An address holds only 107 bytes, so a longer path is reached through
@@ -179,13 +187,20 @@ void tune_for_priority(socket_handle socket) {
 }
 
 std::size_t send_room(socket_handle socket, bool tcp) {
+  int limit = 0;
   int queued = 0;
-  ioctl(socket, tcp ? SIOCOUTQNSD : SIOCOUTQ, &queued);
-  int limit = most_unsent;
-  if (!tcp) {
+  if (tcp) {
+    tcp_info link{};
+    socklen_t size = sizeof link;
+    getsockopt(socket, IPPROTO_TCP, TCP_INFO, &link, &size);
+    set_option(socket, SOL_SOCKET, SO_SNDBUF, window_for(link) / 2);  // the kernel doubles it
+    limit = most_unsent;
+    queued = static_cast<int>(link.tcpi_notsent_bytes);
+  } else {
     socklen_t size = sizeof limit;
     getsockopt(socket, SOL_SOCKET, SO_SNDBUF, &limit, &size);
     limit -= limit / 8;  // the kernel's own bookkeeping comes out of it
+    ioctl(socket, SIOCOUTQ, &queued);
   }
   return std::max(limit - queued, 0);
 }
