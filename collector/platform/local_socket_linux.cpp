@@ -188,21 +188,21 @@ void tune_for_priority(socket_handle socket) {
 
 std::size_t send_room(socket_handle socket, bool tcp) {
   int limit = 0;
-  int queued = 0;
   if (tcp) {
     tcp_info link{};
     socklen_t size = sizeof link;
     getsockopt(socket, IPPROTO_TCP, TCP_INFO, &link, &size);
-    set_option(socket, SOL_SOCKET, SO_SNDBUF, window_for(link) / 2);  // the kernel doubles it
-    limit = most_unsent;
-    queued = static_cast<int>(link.tcpi_notsent_bytes);
+    const int window = window_for(link);
+    set_option(socket, SOL_SOCKET, SO_SNDBUF, window / 2);  // the kernel doubles it
+    const std::int64_t may_fly = std::int64_t{link.tcpi_snd_cwnd} * link.tcpi_snd_mss;
+    limit = static_cast<int>(std::min<std::int64_t>(window, may_fly + most_unsent));
   } else {
     socklen_t size = sizeof limit;
     getsockopt(socket, SOL_SOCKET, SO_SNDBUF, &limit, &size);
-    limit -= limit / 8;  // the kernel's own bookkeeping comes out of it
-    ioctl(socket, SIOCOUTQ, &queued);
   }
-  return std::max(limit - queued, 0);
+  int queued = 0;
+  ioctl(socket, SIOCOUTQ, &queued);
+  return std::max(limit - limit / 8 - queued, 0);  // the kernel's bookkeeping takes a share
 }
 
 void keep_from_children(socket_handle socket) { fcntl(socket, F_SETFD, FD_CLOEXEC); }

@@ -146,7 +146,10 @@ void outbox::take(std::size_t room, instant now, batch& out) {
   while (out.bytes < room) {
     sub_queue* next = choose(now);
     if (next == nullptr) break;
-    low_was_served |= next == &queues_[low] || ordered_ || next->front().arrival < 0;
+    const item& front = next->front();
+    const std::size_t size = front.fragmented ? options_.fragment_size : front.bytes.size();
+    if (out.bytes > room / 2 && out.bytes + size > room) break;  // it can go whole in the next
+    low_was_served |= next == &queues_[low] || ordered_ || front.arrival < 0;
     take_front(*next, room - out.bytes, out);
   }
   if (promoted_ && !low_was_served) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstddef>
 
 #include "collector/stream/glob.h"
 
@@ -10,25 +11,72 @@ namespace logchute {
 namespace {
 
 constexpr std::uint64_t run_overhead = 96;  // its place in an outbox
+// A batch is made of whole runs where it can be, since cutting one means walking its entries.
+constexpr std::size_t longest_run = 32 * KiB;
+constexpr std::size_t origin_at = offsetof(log_header, pid);
 
 bool same_source(const record& a, const record& b) {
   return a.header.pid == b.header.pid && a.header.level == b.header.level &&
          a.low_priority == b.low_priority && a.logger == b.logger && a.process == b.process;
 }
 
+// The bytes that say where a log record comes from: the end of its header, and the names. Nothing
+// for a record that has more to it than that.
+std::string_view origin_of(const entry& item, const record& decoded) {
+  if (item.header.kind != entry_kind::log || decoded.lost != 0 || !decoded.extras.empty())
+    return {};
+  return {item.body.data() + origin_at, decoded.message.data()};
+}
+
+void extend(std::vector<run>& runs, std::string_view bytes, std::uint64_t records, priority rank,
+            bool fragmented) {
+  if (!runs.empty() && !fragmented) {
+    run& last = runs.back();
+    if (last.rank == rank && !last.fragmented && last.bytes.size() < longest_run &&
+        last.bytes.data() + last.bytes.size() == bytes.data()) {
+      last.bytes = {last.bytes.data(), last.bytes.size() + bytes.size()};
+      last.records += records;
+      return;
+    }
+  }
+  runs.push_back({.bytes = bytes, .records = records, .rank = rank, .fragmented = fragmented});
+}
+
 }  // namespace
 
 sorted_parcel::sorted_parcel(parcel_ptr records, const stream_options& options, memory_meter& meter)
     : records_(std::move(records)), options_(options), meter_(meter) {
-  for (const entry item : entries(records_->bytes.view())) {
-    const record decoded = decode(item);
-    earliest_ns_ = std::min(earliest_ns_, decoded.header.time_ns);
-    latest_ns_ = std::max(latest_ns_, decoded.header.time_ns);
+  for (entries rest(records_->bytes.view()); !rest.empty();) {
+    const entry first = *rest;
+    const record decoded = decode(first);
     has_loss_ |= decoded.lost != 0;
-    has_large_ |= is_large(item);
+    has_large_ |= is_large(first);
+    note_time(decoded.header.time_ns);
     const priority rank = decoded.lost != 0 ? high : note_source(decoded);
-    extend(whole_, item, decoded, is_large(item) ? low : rank);
+    extend(whole_, first.bytes(), records_in(decoded), is_large(first) ? low : rank,
+           is_large(first));
+    ++rest;
+    if (const std::string_view origin = origin_of(first, decoded); !origin.empty()) {
+      take_alike(rest, first.header, origin, rank);
+    }
   }
+}
+
+// A burst is mostly records from one place, and comparing a few bytes is cheaper than decoding.
+void sorted_parcel::take_alike(entries& rest, const entry_header& first, std::string_view origin,
+                               priority rank) {
+  const std::string_view from = rest.rest();
+  std::uint64_t count = 0;
+  for (; !rest.empty() && from.size() - rest.rest().size() < longest_run; ++rest, ++count) {
+    const entry next = *rest;
+    if (next.header.kind != first.kind || next.header.flags != first.flags || is_large(next) ||
+        next.body.size() < origin_at || !next.body.substr(origin_at).starts_with(origin)) {
+      break;
+    }
+    note_time(load<std::int64_t>(next.body.data() + offsetof(log_header, time_ns)));
+  }
+  if (count != 0)
+    extend(whole_, from.substr(0, from.size() - rest.rest().size()), count, rank, false);
 }
 
 priority sorted_parcel::rank_of(const record& item) const {
@@ -91,29 +139,12 @@ std::span<const run> sorted_parcel::select(const interest& wanted, std::uint64_t
                  wanted.part->of(decoded.message).size() != decoded.message.size()) {
         chosen_.push_back(part_of(decoded, *wanted.part));
       } else {
-        extend(chosen_, item, decoded, each.rank);
+        extend(chosen_, item.bytes(), records_in(decoded), each.rank, each.fragmented);
       }
     }
   }
   settle(chosen_);
   return chosen_;
-}
-
-void sorted_parcel::extend(std::vector<run>& runs, const entry& item, const record& decoded,
-                           priority rank) const {
-  const std::string_view bytes = item.bytes();
-  const bool fragmented = is_large(item);
-  if (!runs.empty() && !fragmented) {
-    run& last = runs.back();
-    if (last.rank == rank && !last.fragmented &&
-        last.bytes.data() + last.bytes.size() == bytes.data()) {
-      last.bytes = {last.bytes.data(), last.bytes.size() + bytes.size()};
-      last.records += records_in(decoded);
-      return;
-    }
-  }
-  runs.push_back(
-      {.bytes = bytes, .records = records_in(decoded), .rank = rank, .fragmented = fragmented});
 }
 
 // A record of its own, so that a few bytes of a large one do not keep all of it alive.

@@ -40,9 +40,12 @@ class sorted_parcel {
   }
   [[nodiscard]] priority rank_of(const record& item) const;
   priority note_source(const record& item);
+  void note_time(std::int64_t time_ns) {
+    earliest_ns_ = std::min(earliest_ns_, time_ns);
+    latest_ns_ = std::max(latest_ns_, time_ns);
+  }
+  void take_alike(entries& rest, const entry_header& first, std::string_view origin, priority rank);
   [[nodiscard]] share judge(const interest& wanted) const;
-  void extend(std::vector<run>& runs, const entry& item, const record& decoded,
-              priority rank) const;
   [[nodiscard]] run part_of(const record& item, const byte_range& range) const;
   void settle(std::vector<run>& runs) const;
 
