@@ -22,7 +22,7 @@ struct stream_host {
   std::string history_file;     // holds what history no longer does; empty if none
   // Returns once all that was logged before the call has been published, or after the timeout.
   std::function<void(std::chrono::nanoseconds)> catch_up;
-  // Whether the queue has room enough that publish() may wait for a fast subscriber.
+  // Whether the queue has so much room that waiting for a subscriber holds up no writer.
   std::function<bool()> may_wait;
   // A JSON array that describes the files, for the status document.
   std::function<std::string()> files_json;

@@ -3,18 +3,8 @@
 #include <algorithm>
 
 namespace logchute {
-namespace {
 
 using namespace std::chrono_literals;
-using std::chrono::nanoseconds;
-
-constexpr nanoseconds first_patience = 40ms;  // enough for a reader to be scheduled
-constexpr nanoseconds most_patience = 2s;
-constexpr nanoseconds patience_per_byte = 60ns;  // a reader breaks even at 16 MiB/s
-// A record that is over the budget leaves no room for the next, before it has earned anything.
-constexpr nanoseconds patience_per_giant = 100ms;
-
-}  // namespace
 
 subscriber::subscriber(const subscription& request, std::string peer, const stream_options& options,
                        interest wanted, const cursor& start)
@@ -22,21 +12,23 @@ subscriber::subscriber(const subscription& request, std::string peer, const stre
       wanted_(std::move(wanted)),
       peer_(std::move(peer)),
       follows_(request.follow),
-      outbox_(options, request.ordered, start),
-      patience_(first_patience) {}
+      outbox_(options, request.ordered, start) {}
 
 void subscriber::offer(std::span<const run> runs, const position& end, instant now,
                        const std::function<bool()>& may_wait) {
   std::unique_lock lock(mutex_);
-  while (!last_frame_ && patience_ > 0ns && !outbox_.has_room_for(runs) && may_wait()) {
-    room_made_.wait_until(lock, now + std::min<nanoseconds>(patience_, 20ms));
+  patience_.time_passed(now - std::exchange(last_offer_, now));
+  while (!last_frame_ && !outbox_.has_room_for(runs) && patience_.left(false) > 0ns) {
+    const bool crowded = !may_wait();
+    const patience::duration left = patience_.left(crowded);
+    if (left == 0ns) break;
+    room_made_.wait_until(lock, now + std::min<patience::duration>(left, 20ms));
     const instant before = std::exchange(now, std::chrono::steady_clock::now());
-    patience_ = std::max(patience_ - (now - before), 0ns);
+    patience_.waited(now - before, crowded);
   }
   if (last_frame_) return;
-  if (!runs.empty() && runs[0].charge > options_.budget && outbox_.empty()) {
-    patience_ = std::max(patience_, patience_per_giant);
-  }
+  if (!runs.empty() && runs[0].charge > options_.budget && outbox_.empty())
+    patience_.giant_started();
   outbox_.push(runs, end, now);
   if (!outbox_.empty()) wake();
 }
@@ -55,7 +47,7 @@ void subscriber::on_wake(std::function<void()> wake) {
 subscriber::state subscriber::take(std::size_t room, instant now, batch& out) {
   const std::lock_guard lock(mutex_);
   outbox_.take(room, now, out);
-  patience_ = std::min<nanoseconds>(patience_ + patience_per_byte * out.bytes, most_patience);
+  patience_.sent(out.bytes);
   room_made_.notify_one();
 
   if (outbox_.empty() && last_frame_) {

@@ -6,15 +6,12 @@
 #include <string>
 
 #include "collector/stream/outbox.h"
+#include "collector/stream/patience.h"
 #include "collector/stream/selection.h"
 
 namespace logchute {
 
 // An outbox, shared between the thread that publishes and the engine that serves it.
-//
-// A burst comes faster than any reader takes it, so the publisher waits for one that has no room,
-// but only for as long as its *patience* lasts. Sending earns patience and waiting spends it: a
-// reader that drains fast never runs out, and one that is stalled or on a slow link has none.
 class subscriber {
  public:
   enum class state {
@@ -62,7 +59,8 @@ class subscriber {
   std::mutex mutex_;
   std::condition_variable room_made_;
   outbox outbox_;
-  std::chrono::nanoseconds patience_;
+  patience patience_;
+  instant last_offer_{};
   std::optional<frame_kind> last_frame_;
   std::function<void()> wake_;
   bool asleep_ = false;
