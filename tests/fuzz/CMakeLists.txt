@@ -1,0 +1,41 @@
+# A project of its own, since it needs Clang and other flags. scripts/fuzz.sh builds and runs it.
+cmake_minimum_required(VERSION 3.24)
+project(logchute_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+add_compile_options(-g1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+add_link_options(-fsanitize=address,undefined,fuzzer)
+
+# For the queue library and the dependencies. Of the collector, only the parsers are compiled.
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+set(LOGCHUTE_BUILD_COLLECTOR ON)
+add_subdirectory(${root} logchute EXCLUDE_FROM_ALL)
+target_compile_options(logchute_queue PRIVATE -O1)  # the rest is slower to optimise than to run
+
+set(sources
+  collector/boost_sources.cpp
+  collector/file/checkpoint.cpp
+  collector/file/file_text.cpp
+  collector/render/json.cpp
+  collector/render/renderer.cpp
+  collector/render/time_text.cpp
+  collector/stream/byte_range.cpp
+  collector/stream/cursor.cpp
+  collector/stream/glob.cpp
+  collector/stream/http.cpp
+  collector/stream/moment.cpp
+  collector/tail/frame_reader.cpp
+  tests/soak/small_queue.cpp
+  tests/support/files.cpp
+)
+list(TRANSFORM sources PREPEND ${root})
+add_library(parsers STATIC ${sources})
+target_include_directories(parsers PUBLIC ${root})
+target_link_libraries(parsers PUBLIC logchute::queue absl::strings absl::time fmt::fmt logchute_boost)
+
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE parsers)
+endforeach()

@@ -1,0 +1,32 @@
+// Flips bits in the notes. A file gets back one of its own checkpoints or none, and can save again.
+#include <algorithm>
+
+#include "collector/file/checkpoint.h"
+#include "shared/queue/layout.h"
+#include "tests/fuzz/require.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace logchute;
+  const std::vector<std::string> paths{"/first.log", "/second.log"};
+  const auto nth = [](std::uint64_t file, std::uint64_t n) {
+    return checkpoint{.next_seq = n, .until_seq = n + 1, .offset = file};
+  };
+
+  std::vector<char> notes(layout::notes_size);
+  std::vector<checkpoint_slot> slots = checkpoint_slot::assign(notes, paths);
+  for (std::size_t file = 0; file < paths.size(); ++file) {
+    slots[file].save(nth(file, 1));
+    slots[file].save(nth(file, 2));
+  }
+  std::transform(data, data + std::min(size, notes.size()), notes.begin(), notes.begin(),
+                 std::bit_xor<char>());
+
+  slots = checkpoint_slot::assign(notes, paths);
+  for (std::size_t file = 0; file < paths.size(); ++file) {
+    const checkpoint found = slots[file].load().value_or(nth(file, 1));
+    require(found.offset == file && found.next_seq <= 2 && found.until_seq == found.next_seq + 1);
+    slots[file].save(nth(file, 3));
+    require(slots[file].load().value_or(found).next_seq == 3);
+  }
+  return 0;
+}
