@@ -138,7 +138,7 @@ class bell {
 
  private:
   std::atomic<std::uint32_t>& word_;
-  std::intptr_t handle_ = -1;  // where the system needs one
+  [[maybe_unused]] std::intptr_t handle_ = -1;  // where the system needs one
 };
 
 // Names ----------------------------------------------------------------------------------------

@@ -69,9 +69,8 @@ void spawn_detached(const std::vector<std::string>& command) {
   startup.dwFlags = STARTF_USESTDHANDLES;  // all three are null
   PROCESS_INFORMATION started{};
   const auto start = [&](DWORD flags) {
-    return ::CreateProcessW(nullptr, line.data(), nullptr, nullptr, FALSE,
-                            flags | DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP, nullptr, nullptr,
-                            &startup, &started) != 0;
+    return ::CreateProcessW(nullptr, line.data(), nullptr, nullptr, FALSE, flags | DETACHED_PROCESS,
+                            nullptr, nullptr, &startup, &started) != 0;
   };
   // A job may end all its processes with this one, and may forbid them to leave it.
   if (!start(CREATE_BREAKAWAY_FROM_JOB) && !start(0)) fail("cannot start ", command.front());

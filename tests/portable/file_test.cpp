@@ -74,6 +74,23 @@ TEST(portable_file, a_queue_that_is_open_to_everyone_is_refused) {
   EXPECT_THAT([&] { return reader(queue.name()); }, refuses("is open to all users"));
 }
 
+TEST(portable_file, a_queue_made_without_a_group_is_refused_to_one_who_asks_for_it) {
+  const temp_queue queue;
+  const writer out(queue.name(), small);
+  EXPECT_THAT([&] { return reader(queue.name(), {.group = os::own_group()}); },
+              refuses("was made without access for group"));
+}
+
+TEST(portable_file, a_queue_made_for_a_group_opens_for_it) {
+  const temp_queue queue;
+  const queue_options shared{.limit = small.limit, .group = os::own_group()};
+  ASSERT_NO_THROW(platform::file::draft(queue.path(), shared.group));
+  if (!os::files_keep_their_groups()) GTEST_SKIP() << "Wine does not store a group's access";
+  ASSERT_TRUE(writer(queue.name(), shared).write("hello"));
+  reader in(queue.name(), shared);
+  EXPECT_EQ(next_record(in), "hello");
+}
+
 TEST(portable_file, an_unknown_group_is_refused_and_leaves_no_file) {
   const temp_folder folder;
   EXPECT_THAT([&] { return writer(folder / "queue", {.group = "no-such-group"}); },

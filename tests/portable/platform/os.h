@@ -25,6 +25,10 @@ void kill(process running);
 // Its exit status, which is not 0 if it was killed. Call it once.
 int wait(process running);
 
+// One that this user is in.
+std::string own_group();
+// Wine keeps only what POSIX modes can say.
+bool files_keep_their_groups();
 void open_to_everyone(const std::string& path);
 void set_time_zone(const std::string& zone);
 // The code that a failed system call leaves for its caller.

@@ -2,6 +2,7 @@
 
 #include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -38,6 +39,9 @@ int wait(process running) {
       [&] { return ::waitpid(static_cast<pid_t>(running.id), &status, 0); });
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
+
+std::string own_group() { return std::to_string(::getegid()); }
+bool files_keep_their_groups() { return true; }
 
 void open_to_everyone(const std::string& path) {
   if (::chmod(path.c_str(), 0666) != 0) platform::fail("cannot open up " + path);

@@ -45,6 +45,12 @@ int wait(process running) {
   return static_cast<int>(status);
 }
 
+std::string own_group() { return "S-1-5-32-545"; }  // Users
+
+bool files_keep_their_groups() {
+  return ::GetProcAddress(::GetModuleHandleW(L"ntdll.dll"), "wine_get_version") == nullptr;
+}
+
 void open_to_everyone(const std::string& path) {
   access_rules rules(L"D:(A;;FA;;;WD)");
   if (!::SetFileSecurityW(widen(path).c_str(), DACL_SECURITY_INFORMATION,
