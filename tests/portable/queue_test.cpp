@@ -225,7 +225,7 @@ TEST(portable_queue, the_reserve_fills_to_the_limit_and_the_rest_is_counted) {
 const role back_everything("back_everything", [](const words& given) {
   auto file = platform::file::open(queue_name(given[0]).path).value();
   require(file.allocate(file.size()));
-  require(platform::mapping(file, file.size(), 0).back(0, file.size(), true));
+  require(platform::mapping(file, file.size(), layout::granule).back(0, file.size(), true));
 });
 
 TEST(portable_queue, giving_blocks_storage_leaves_the_records_of_others_as_they_are) {
