@@ -37,7 +37,8 @@ target=${1-}
 shift || true
 case $target in
   windows)
-    need_packages "${common[@]}" g++-mingw-w64-x86-64-posix wine wine64
+    # The preloader keeps Linux from putting a heap, now and then, at an address that Wine needs.
+    need_packages "${common[@]}" g++-mingw-w64-x86-64-posix wine wine64 wine64-preloader
     build windows
     start_wine
     ctest --preset windows "$@"

@@ -83,17 +83,18 @@ byte_lock::~byte_lock() = default;
 
 // The reserve starts as PROT_NONE, so that mlockall() leaves it alone.
 mapping::mapping(const file& source, std::uint64_t size, std::uint64_t backed)
-    : size_(size), backed_(round_up(backed, page_size())) {
+    : size_(static_cast<std::size_t>(size)),
+      backed_(static_cast<std::size_t>(round_up(backed, page_size()))) {
   if (size > SIZE_MAX / 2) fail("the queue is too large for this process", ENOMEM);
-  void* start = ::mmap(nullptr, size, PROT_NONE, MAP_SHARED, descriptor(source), 0);
+  void* start = ::mmap(nullptr, size_, PROT_NONE, MAP_SHARED, descriptor(source), 0);
   if (start == MAP_FAILED) fail("cannot map the queue");
   if (::mprotect(start, backed_, PROT_READ | PROT_WRITE) != 0) {
     const int code = errno;
-    ::munmap(start, size);
+    ::munmap(start, size_);
     fail("cannot map the queue", code);
   }
   // Other processes' records do not belong in this one's core dump.
-  ::madvise(start, size, MADV_DONTDUMP);
+  ::madvise(start, size_, MADV_DONTDUMP);
   data_ = static_cast<char*>(start);
 }
 
@@ -118,7 +119,8 @@ bool mapping::back(std::uint64_t offset, std::uint64_t size, bool for_writing) c
 void mapping::give_back(std::uint64_t offset, std::uint64_t size) const {
   const std::uint64_t first = round_up(offset, page_size());
   const std::uint64_t end = (offset + size) / page_size() * page_size();
-  if (first < end && open_reserve()) ::madvise(data_ + first, end - first, MADV_REMOVE);
+  if (first >= end || !open_reserve()) return;
+  ::madvise(data_ + first, static_cast<std::size_t>(end - first), MADV_REMOVE);
 }
 
 bell::bell(std::atomic<std::uint32_t>& word, std::uint64_t) : word_(word) {}

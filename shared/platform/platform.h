@@ -117,8 +117,8 @@ class mapping {
   bool open_reserve() const;
 
   char* data_ = nullptr;
-  std::uint64_t size_;
-  std::uint64_t backed_;
+  std::size_t size_;
+  std::size_t backed_;
   mutable std::atomic<bool> reserve_open_ = false;
   mutable std::vector<std::atomic<bool>> settled_;  // lasting_storage.cpp
 };
