@@ -22,14 +22,17 @@ void blow::await(process& victim) const {
   if (!has_struck(victim)) throw error("it never reached " + point + ": " + victim.err());
 }
 
-crash_scene::crash_scene(bool create_queue) {
-  if (create_queue) make_queue(name_.name());
+// The folder for temporary files may be in memory, and the build's seldom is.
+crash_scene::crash_scene(queue_is where, const layout::geometry& geometry)
+    : folder(where == queue_is::on_disk ? BUILD_FOLDER : "") {
+  name = where == queue_is::on_disk ? folder / "queue" : in_memory_.name();
+  if (where != queue_is::absent) make_queue(name, where == queue_is::on_disk, geometry);
 }
 
 process crash_scene::start_writer(when_full policy, const script& body, const blow& fate) {
   return process(
       [&] {
-        body(application(name_.name(), calls_, {.limit = MiB, .when_full = policy}));
+        body(application(name, calls, {.limit = MiB, .when_full = policy}));
         return 0;
       },
       fate.arranged());
@@ -54,8 +57,8 @@ void crash_scene::until_refused(const application& app) {
 
 process crash_scene::start_collector(const blow& fate, const std::vector<std::string>& more) const {
   std::vector<std::string> command{fate.signal != 0 ? CRASHING_LOGCHUTE : LOGCHUTE_PROGRAM};
-  command.insert(command.end(), {"collect", "--queue", name_.name(), "--queue-size", "1MiB", "-o",
-                                 "json", "--file", file});
+  command.insert(command.end(), {"collect", "--queue", name, "--queue-size", "1MiB", "-o", "json",
+                                 "--file", file});
   if (!large_file.empty()) {
     command.insert(command.end(), {"--large-file", large_file, "--large-size", "8KiB"});
   }
@@ -64,7 +67,7 @@ process crash_scene::start_collector(const blow& fate, const std::vector<std::st
 }
 
 mapped_queue crash_scene::queue() const {
-  return {queue_name(name_.name()), {.mode = open_mode::open}, mapped_queue::role::observer};
+  return {queue_name(name), {.mode = open_mode::open}, mapped_queue::role::observer};
 }
 
 bool crash_scene::reader_sleeps() const {
@@ -97,7 +100,7 @@ std::string crash_scene::all_text() const {
 
 findings crash_scene::expect_all_delivered(process& collector) const {
   flush(collector);
-  const findings found = audit(calls_, all_text());
+  const findings found = audit(calls, all_text());
   EXPECT_EQ(found.wrong, faults{});
   EXPECT_EQ(found.announced, status_of(queue()).refused);
   EXPECT_GT(found.arrived, 0);

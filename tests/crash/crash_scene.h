@@ -30,7 +30,9 @@ class crash_scene {
  public:
   using script = std::function<void(const application&)>;
 
-  explicit crash_scene(bool create_queue = true);
+  enum class queue_is { absent, in_memory, on_disk };
+  explicit crash_scene(queue_is where = queue_is::in_memory,
+                       const layout::geometry& geometry = small_geometry);
 
   [[nodiscard]] process start_writer(when_full policy, const script& body, const blow& fate = {});
   // Runs one to its end.
@@ -43,22 +45,24 @@ class crash_scene {
   [[nodiscard]] mapped_queue queue() const;
   [[nodiscard]] bool reader_sleeps() const;
 
-  // Waits for the collector to deliver what has been logged, and audits the files.
+  // Waits for the collector to deliver what has been logged.
+  void flush(process& collector) const;
+  // Does that, and audits the files.
   findings expect_all_delivered(process& collector) const;
   // Ends the collector. After one more has looked, nobody may hold any of the queue.
   void expect_clean_end(process collector) const;
 
+  ledger calls;
   temp_folder folder;
+  std::string name;
   std::string file = folder / "out.log";
   std::string renamed_file = folder / "out.log.1";
   std::string large_file;  // none, if empty
 
  private:
-  void flush(process& collector) const;
   [[nodiscard]] std::string all_text() const;
 
-  temp_queue name_;
-  ledger calls_;
+  temp_queue in_memory_;
 };
 
 // A suite that runs at each hit of each point that it is instantiated with.

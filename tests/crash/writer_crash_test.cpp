@@ -12,7 +12,8 @@ void overreach(const application& app) {
 
 struct trial : crash_scene {
   // Leaves the victim dead or stopped, and a collector running.
-  trial(setting needs, const blow& fate) : crash_scene(needs != setting::no_queue) {
+  trial(setting needs, const blow& fate)
+      : crash_scene(needs == setting::no_queue ? queue_is::absent : queue_is::in_memory) {
     const blow doze{"read.asleep", 1, SIGSTOP};
     if (needs == setting::served) collector = start_collector();
     if (needs == setting::reader_asleep) doze.await(collector.emplace(start_collector(doze)));
