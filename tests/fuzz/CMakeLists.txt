@@ -31,7 +31,8 @@ set(sources
 list(TRANSFORM sources PREPEND ${root})
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${root})
-target_link_libraries(parsers PUBLIC logchute::queue absl::strings absl::time fmt::fmt logchute_boost)
+target_link_libraries(parsers
+  PUBLIC logchute::queue absl::strings absl::time fmt::fmt logchute_boost)
 
 file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
 foreach(source IN LISTS fuzzers)

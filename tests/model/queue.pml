@@ -1,9 +1,9 @@
 /* The queue's protocol (shared/queue/layout.h), checked by Spin over every interleaving.
  *
- * Two writers and a reader share a few blocks. A d_step, an atomic or a lone statement is one access
- * to shared memory, with the private work around it. Between any two, writer 0 may be killed or
- * stopped for good (-DWRITER_FAILS), and the reader may be killed and replaced (-DREADER_FAILS). A
- * stop that ends is just another interleaving.
+ * Two writers and a reader share a few blocks. A d_step, an atomic or a lone statement is one
+ * access to shared memory, with the private work around it. Between any two, writer 0 may be killed
+ * or stopped for good (-DWRITER_FAILS), and the reader may be killed and replaced (-DREADER_FAILS).
+ * A stop that ends is just another interleaving.
  *
  * It checks that
  *   - each record whose call returned is delivered, once, whole, and with no gap in the numbers;
@@ -66,7 +66,7 @@ hidden byte i;
 #define QUIET (fate[0] != running && fate[1] != running)
 #define HAS_ENTRIES(b) (blocks[b].state != free && blocks[b].state != claimed)
 
-inline set_word(b, new_state, new_owner) { blocks[b].state = new_state; blocks[b].owner = new_owner }
+inline set_word(b, to, by) { blocks[b].state = to; blocks[b].owner = by }
 
 inline unlist(b) {
   d_step { generation_moved = generation_moved || inspected == b; blocks[b].taken = false }
@@ -154,7 +154,7 @@ inline append() {
   fi
 }
 
-/* One link stands for them all. A claim that cannot get the others gives it back, and tries again. */
+/* One link stands for them all. A claim that cannot get the rest gives it back and retries. */
 inline fill_chain() {
   do
   :: claim(link);
@@ -228,7 +228,7 @@ inline finish_retiring() {
   atomic { make_free(b); crash_point() }
 }
 
-/* reclaimer::sweep(). A dead owner changes nothing more, so the probe and the exchange are one step. */
+/* reclaimer::sweep(). The dead change nothing, so the probe and the exchange are one step. */
 inline sweep() {
   do
   :: atomic {
@@ -326,7 +326,7 @@ inline deliver(seq, which) {
   fi
 }
 
-/* scanner::take(). Writers never look at what it changes, so only its own death can interrupt it. */
+/* scanner::take(). Writers never look at what it changes, so only death can interrupt it. */
 inline take() {
   do
   :: first = NONE;
@@ -407,7 +407,10 @@ inline round() {
 #ifdef WAKING
   if :: !has_news -> sleep() :: else fi;
 #endif
-  atomic { released = next_seq; rung = false; saw_lease = false; has_news = false; round_ticket = 0 }
+  atomic {
+    released = next_seq;  /* in case a planted bug has left it until now */
+    rung = false; saw_lease = false; has_news = false; round_ticket = 0
+  }
 }
 
 inline check_the_end() {

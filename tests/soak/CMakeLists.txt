@@ -9,4 +9,5 @@ add_executable(soak soak.cpp)
 logchute_internal(soak)
 target_link_libraries(soak PRIVATE soak_support)
 add_test(NAME soak.random_kills_lose_nothing_in_memory COMMAND soak 1 60 60)
-add_test(NAME soak.random_kills_lose_nothing_on_disk COMMAND soak 2 60 60 ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME soak.random_kills_lose_nothing_on_disk
+         COMMAND soak 2 60 60 ${CMAKE_CURRENT_BINARY_DIR})

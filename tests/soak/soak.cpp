@@ -4,6 +4,10 @@
 //
 // The queue is in shared memory, or in FOLDER with checksums. The seed fixes the sizes and delays;
 // the scheduler adds its own variety.
+#include <fcntl.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <ctime>
 #include <iostream>
@@ -45,6 +49,24 @@ void die_in(microseconds delay) {
   }
 }
 
+// Until the returned descriptor is closed, the kernel kills `victim` within its next write to
+// `path`.
+int kill_on_write(const std::string& path, pid_t victim) {
+  const int watch = ::inotify_init1(IN_CLOEXEC);
+  if (watch < 0) platform::fail("inotify");
+  ::fcntl(watch, F_SETOWN, victim);
+  ::fcntl(watch, F_SETSIG, SIGKILL);
+  ::fcntl(watch, F_SETFL, O_ASYNC);
+  ::inotify_add_watch(watch, path.c_str(), IN_MODIFY);  // the file may not exist yet
+  return watch;
+}
+
+void wait_briefly(const std::function<bool()>& condition) {
+  for (const auto end = clock::now() + 500ms; !condition() && clock::now() < end;) {
+    std::this_thread::sleep_for(20us);
+  }
+}
+
 // Logs at a gentle pace, and then flat out for its last moments, so that most deaths come mid-call.
 int live_and_die(const std::string& queue, ledger& calls, std::minstd_rand random) {
   if (random() % 16 == 0) die_in(up_to(1ms, random));  // perhaps while it opens the queue
@@ -78,8 +100,7 @@ class soak {
     std::vector<process> writers;
     while (writers.size() < writer_processes) writers.push_back(start_writer());
     while (writer_kills_ < writer_kills || collector_kills_ < collector_kills) {
-      await_moment();
-      collector_.signal(SIGKILL);
+      kill_collector();
       // The next starts at once, and may find the locks still held.
       expect(killed, std::exchange(collector_, start_collector()));
       ++collector_kills_;
@@ -96,7 +117,7 @@ class soak {
     const bool freed =
         eventually([&] { return blocks_in_use(queue_) == 0 && !has_waiting(queue_); });
     const queue_status status = status_of(queue_);
-    const std::string text = read_file(folder_ / "out.log");
+    const std::string text = read_file(file_);
     const findings found = audit(calls_, text);
     std::cout << writer_kills_ << " writers and " << collector_kills_ << " collectors killed\n"
               << calls_.calls() << " calls, " << found.cut_short << " cut short; " << found.arrived
@@ -114,18 +135,22 @@ class soak {
 
   [[nodiscard]] process start_collector() const {
     return process(std::vector<std::string>{LOGCHUTE_PROGRAM, "collect", "--queue", name_, "--file",
-                                            folder_ / "out.log", "-o", "json"});
+                                            file_, "-o", "json"});
   }
 
-  // A collector is mostly idle, so most kills wait until it has just taken a batch.
-  void await_moment() {
+  // A collector is mostly idle, so two kills in three wait for it to be busy.
+  void kill_collector() {
     std::this_thread::sleep_for(up_to(60ms, random_));
-    if (random_() % 4 == 0) return;
-    const std::uint64_t before = queue_.header().next_seq.load();
-    for (const auto end = clock::now() + 500ms;
-         queue_.header().next_seq.load() == before && clock::now() < end;) {
-      std::this_thread::sleep_for(20us);
+    const std::uint64_t moment = random_() % 3;
+    if (moment == 1) {
+      const std::uint64_t taken = queue_.header().next_seq.load();
+      wait_briefly([&] { return queue_.header().next_seq.load() != taken; });
+    } else if (moment == 2) {
+      const int trap = kill_on_write(file_, collector_.pid());
+      wait_briefly([&] { return !collector_.running(); });
+      ::close(trap);
     }
+    collector_.signal(SIGKILL);
   }
 
   static void expect(int status, process ended) {
@@ -136,6 +161,7 @@ class soak {
   ledger calls_;
   temp_queue in_memory_;
   temp_folder folder_;
+  std::string file_ = folder_ / "out.log";
   std::string name_;
   mapped_queue queue_;
   process collector_;
