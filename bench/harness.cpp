@@ -1,0 +1,103 @@
+#include "bench/harness.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+namespace logchute::bench {
+namespace {
+
+constexpr int rounds = 5;
+
+void verdict(const std::string& what, double figure, const char* relation, double target,
+             const std::string& unit, bool met) {
+  fmt::print("  -> {:<50} {:8.2f}{} (target {} {:g}{}: {})\n", what, figure, unit, relation, target,
+             unit, met ? "met" : "MISSED");
+}
+
+}  // namespace
+
+double seconds_since(clock::time_point start) {
+  return std::chrono::duration<double>(clock::now() - start).count();
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+test::process stage::start_collector(const std::vector<std::string>& more) const {
+  std::vector<std::string> command{LOGCHUTE_PROGRAM, "collect", "-q", queue.name(), "--file", file};
+  command.insert(command.end(), more.begin(), more.end());
+  test::process collector(command);
+  const auto serving = [&] {
+    return test::run({LOGCHUTE_PROGRAM, "stat", "--check", "-q", queue.name()}).status == 0;
+  };
+  if (!test::eventually(serving)) throw std::runtime_error("no collector: " + collector.err());
+  return collector;
+}
+
+std::uint64_t stage::lines_in_file() const {
+  std::ifstream in(file, std::ios::binary);
+  std::string chunk(1 << 18, '\0');
+  std::uint64_t lines = 0;
+  while (in.read(chunk.data(), std::ssize(chunk)) || in.gcount() > 0) {
+    const std::string_view text(chunk.data(), in.gcount());
+    for (auto at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) ++lines;
+  }
+  return lines;
+}
+
+void stage::expect_lines(std::uint64_t count) const {
+  if (const std::uint64_t found = lines_in_file(); found != count) {
+    throw std::runtime_error(fmt::format("the file has {} lines, not {}", found, count));
+  }
+}
+
+void warm_memory(const stage& on) {
+  const std::string path = on.folder / "scratch";
+  const std::string megabyte(1'000'000, 'x');
+  {
+    std::ofstream scratch(path, std::ios::binary);
+    for (int i = 0; i < 700; ++i) scratch << megabyte;
+  }
+  std::filesystem::remove(path);
+}
+
+std::map<std::string, double> compare(const std::string& title, const std::string& unit,
+                                      const std::vector<trial>& trials) {
+  std::map<std::string, std::vector<double>> figures;
+  for (int round = 0; round < rounds; ++round) {
+    for (const trial& each : trials) {
+      const stage fresh;
+      test::process child([&] {
+        fmt::print("{}", each.run(fresh));
+        return 0;
+      });
+      if (child.wait() != 0) throw std::runtime_error(each.name + ": " + child.err());
+      figures[each.name].push_back(std::stod(child.out()));
+    }
+  }
+
+  fmt::print("\n{}\n", title);
+  std::map<std::string, double> medians;
+  for (const trial& each : trials) {
+    const auto& all = figures[each.name];
+    const auto [least, most] = std::ranges::minmax(all);
+    medians[each.name] = median(all);
+    fmt::print("  {:<53} {:8.2f} {} ({:.2f} to {:.2f})\n", each.name, median(all), unit, least, most);
+  }
+  return medians;
+}
+
+void at_least(const std::string& what, double figure, double target, const std::string& unit) {
+  verdict(what, figure, "at least", target, unit, figure >= target);
+}
+
+void at_most(const std::string& what, double figure, double target, const std::string& unit) {
+  verdict(what, figure, "at most", target, unit, figure <= target);
+}
+
+}  // namespace logchute::bench

@@ -1,0 +1,59 @@
+// Timing side by side: each trial runs in a process of its own, and the rounds are interleaved.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace logchute::bench {
+
+using clock = std::chrono::steady_clock;
+
+double seconds_since(clock::time_point start);
+double median(std::vector<double> values);
+
+// A fresh folder, queue and file name for one trial.
+struct stage {
+  test::temp_folder folder;
+  test::temp_queue queue;
+  std::string file = folder / "bench.log";
+
+  // `logchute collect` with its defaults and these arguments, once it is running.
+  [[nodiscard]] test::process start_collector(const std::vector<std::string>& more = {}) const;
+  [[nodiscard]] std::uint64_t lines_in_file() const;
+  // Throws unless the file has that many lines.
+  void expect_lines(std::uint64_t count) const;
+};
+
+// Memory that a virtual machine has left idle is slow to touch, which would hide every difference.
+void warm_memory(const stage& on);
+
+struct trial {
+  std::string name;
+  std::function<double(const stage&)> run;
+};
+
+// Prints a table of the medians of five rounds, and returns them by name.
+std::map<std::string, double> compare(const std::string& title, const std::string& unit,
+                                      const std::vector<trial>& trials);
+
+// Prints a figure beside its target.
+void at_least(const std::string& what, double figure, double target, const std::string& unit = "x");
+void at_most(const std::string& what, double figure, double target, const std::string& unit = "x");
+
+// The sections.
+void call_cost();
+void end_to_end();
+void other_shapes();
+void crash_loss();
+void bare_queue();
+void large_records();
+void footprint();
+void recovery();
+
+}  // namespace logchute::bench

@@ -1,0 +1,30 @@
+// Usage: compare [SECTION...]
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bench/harness.h"
+
+int main(int count, char** arguments) {
+  using namespace logchute::bench;
+  const std::vector<std::pair<std::string, void (*)()>> sections{
+      {"call", call_cost},      {"end-to-end", end_to_end}, {"crash", crash_loss},
+      {"queue", bare_queue},    {"large", large_records},   {"shapes", other_shapes},
+      {"footprint", footprint}, {"recovery", recovery}};
+  const std::vector<std::string> wanted(arguments + 1, arguments + count);
+  try {
+    for (const std::string& name : wanted) {
+      if (std::ranges::count(sections, name, &decltype(sections)::value_type::first) == 0) {
+        throw std::runtime_error(name + " is not a section; docs/performance.md lists them");
+      }
+    }
+    for (const auto& [name, run] : sections) {
+      if (wanted.empty() || std::ranges::count(wanted, name) != 0) run();
+      std::fflush(stdout);
+    }
+    return 0;
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "compare: {}\n", failure.what());
+    return 1;
+  }
+}

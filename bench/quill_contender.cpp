@@ -1,0 +1,62 @@
+#include "bench/contender.h"
+
+#if __has_include(<quill/Backend.h>)
+#include <quill/Backend.h>
+#include <quill/Frontend.h>
+#include <quill/LogMacros.h>
+#include <quill/Logger.h>
+#include <quill/sinks/FileSink.h>
+
+namespace logchute::bench {
+namespace {
+
+struct bounded_and_blocking : quill::FrontendOptions {
+  static constexpr quill::QueueType queue_type = quill::QueueType::BoundedBlocking;
+  static constexpr std::uint32_t initial_queue_capacity = 4 << 20;
+};
+using frontend = quill::FrontendImpl<bounded_and_blocking>;
+
+class quill_contender final : public contender {
+ public:
+  explicit quill_contender(const stage& on) {
+    quill::BackendOptions options;
+    options.check_printable_char = {};
+    quill::Backend::start(options);
+    logger_ = frontend::create_or_get_logger(
+        "bench", frontend::create_or_get_sink<quill::FileSink>(on.file),
+        quill::PatternFormatterOptions("[%(time)] [%(logger)] [%(log_level)] %(message)",
+                                       "%Y-%m-%d %H:%M:%S.%Qms"));
+  }
+
+  void log(const workload& load, std::int64_t count) override {
+    if (load.what == workload::kind::plain) {
+      for (std::int64_t i = 0; i < count; ++i) LOG_INFO(logger_, "{}", load.text);
+      return;
+    }
+    const std::string venue = "XNAS";
+    for (std::int64_t i = 0; i < count; ++i) {
+      LOG_INFO(logger_, "order {} filled qty={} px={:.2f} venue={}", 1'000'000 + i,
+               static_cast<int>(i % 1000), 100 + static_cast<double>(i % 977) / 7, venue);
+    }
+  }
+  void finish() override { logger_->flush_log(); }
+
+ private:
+  quill::LoggerImpl<bounded_and_blocking>* logger_;
+};
+
+}  // namespace
+
+std::vector<entrant> quill_if_installed() {
+  return {{"Quill", [](const stage& on, const workload&) -> std::unique_ptr<contender> {
+             return std::make_unique<quill_contender>(on);
+           }}};
+}
+
+}  // namespace logchute::bench
+
+#else
+
+std::vector<logchute::bench::entrant> logchute::bench::quill_if_installed() { return {}; }
+
+#endif
