@@ -87,7 +87,8 @@ std::map<std::string, double> compare(const std::string& title, const std::strin
     const auto& all = figures[each.name];
     const auto [least, most] = std::ranges::minmax(all);
     medians[each.name] = median(all);
-    fmt::print("  {:<53} {:8.2f} {} ({:.2f} to {:.2f})\n", each.name, median(all), unit, least, most);
+    fmt::print("  {:<53} {:8.2f} {} ({:.2f} to {:.2f})\n", each.name, median(all), unit, least,
+               most);
   }
   return medians;
 }

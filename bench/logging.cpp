@@ -34,22 +34,24 @@ std::vector<trial> trials_of(const std::vector<entrant>& entrants, Measure measu
 }
 
 // The median over bursts of 20 calls, 100 microseconds apart.
-auto call_costs(const std::string& title, const std::vector<entrant>& entrants, const workload& load) {
-  return compare("Call, " + title, "ns", trials_of(entrants, [&](const entrant& who, const stage& on) {
-    constexpr std::int64_t burst = 20;
-    const auto logger = who.make(on, load);
-    std::vector<double> costs(3000);
-    for (double& cost : costs) {
-      const auto start = clock::now();
-      logger->log(load, burst);
-      cost = seconds_since(start) * 1e9 / burst;
-      for (const auto pause = clock::now(); clock::now() - pause < 100us;) {
-      }
-    }
-    logger->finish();
-    if (who.name != null_sink.name) on.expect_lines(burst * costs.size());
-    return median(costs);
-  }));
+auto call_costs(const std::string& title, const std::vector<entrant>& entrants,
+                const workload& load) {
+  return compare("Call, " + title, "ns",
+                 trials_of(entrants, [&](const entrant& who, const stage& on) {
+                   constexpr std::int64_t burst = 20;
+                   const auto logger = who.make(on, load);
+                   std::vector<double> costs(3000);
+                   for (double& cost : costs) {
+                     const auto start = clock::now();
+                     logger->log(load, burst);
+                     cost = seconds_since(start) * 1e9 / burst;
+                     for (const auto pause = clock::now(); clock::now() - pause < 100us;) {
+                     }
+                   }
+                   logger->finish();
+                   if (who.name != null_sink.name) on.expect_lines(burst * costs.size());
+                   return median(costs);
+                 }));
 }
 
 // From the first call until the file is complete.
@@ -60,7 +62,8 @@ double records_per_second(const entrant& who, const stage& on, const workload& l
   const auto start = clock::now();
   {
     std::vector<std::jthread> writers(threads);
-    for (auto& writer : writers) writer = std::jthread([&] { logger->log(load, records / threads); });
+    for (auto& writer : writers)
+      writer = std::jthread([&] { logger->log(load, records / threads); });
   }
   logger->finish();
   const double seconds = seconds_since(start);
@@ -71,9 +74,10 @@ double records_per_second(const entrant& who, const stage& on, const workload& l
 
 auto rates(const std::string& title, const std::vector<entrant>& entrants, const workload& load,
            int threads = 1, std::int64_t records = 4'000'000) {
-  return compare("End to end, " + title, "M/s", trials_of(entrants, [&](const entrant& who, const stage& on) {
-    return records_per_second(who, on, load, records, threads) / 1e6;
-  }));
+  return compare("End to end, " + title, "M/s",
+                 trials_of(entrants, [&](const entrant& who, const stage& on) {
+                   return records_per_second(who, on, load, records, threads) / 1e6;
+                 }));
 }
 
 trial bandwidth(const entrant& who, std::size_t size) {
@@ -125,14 +129,16 @@ void other_shapes() {
 void large_records() {
   constexpr std::size_t size = 1 << 20;
   const trial write_alone{"write() alone", [](const stage& on) {
-    const std::string record(size, 'x');
-    const int fd = ::open(on.file.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
-    warm_memory(on);
-    const auto start = clock::now();
-    double written = 0;
-    for (int i = 0; i < 512; ++i) written += static_cast<double>(::write(fd, record.data(), size));
-    return written / seconds_since(start) / 1e9;
-  }};
+                            const std::string record(size, 'x');
+                            const int fd =
+                                ::open(on.file.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
+                            warm_memory(on);
+                            const auto start = clock::now();
+                            double written = 0;
+                            for (int i = 0; i < 512; ++i)
+                              written += static_cast<double>(::write(fd, record.data(), size));
+                            return written / seconds_since(start) / 1e9;
+                          }};
   auto rate = compare("End to end, records of 1 MiB", "GB/s",
                       {bandwidth(ours, size), bandwidth(file_sink, size), write_alone});
   at_least("write()'s rate", rate[ours.name] / rate[write_alone.name], 0.5);

@@ -20,7 +20,8 @@ double millions_per_second(const std::function<int()>& send, Receive receive) {
   const auto start = clock::now();
   for (int i = 1; i < messages; ++i) bytes += receive();
   const double seconds = seconds_since(start);
-  if (bytes != messages * size || sender.wait() != 0) throw std::runtime_error("messages went missing");
+  if (bytes != messages * size || sender.wait() != 0)
+    throw std::runtime_error("messages went missing");
   return messages / seconds / 1e6;
 }
 
@@ -54,8 +55,9 @@ double through_boost(const stage& on) {
 }  // namespace
 
 void bare_queue() {
-  auto rate = compare("Bare queue, two processes, 100 bytes", "M/s",
-                      {{"logchute queue", through_logchute}, {"Boost message_queue", through_boost}});
+  auto rate =
+      compare("Bare queue, two processes, 100 bytes", "M/s",
+              {{"logchute queue", through_logchute}, {"Boost message_queue", through_boost}});
   at_least("Boost's rate", rate["logchute queue"] / rate["Boost message_queue"], 3);
 }
 

@@ -66,8 +66,10 @@ void footprint() {
   at_most("application, idle CPU", (cpu_seconds(::getpid()) - own) * 10, 0.005, "%");
   at_most("collector, idle CPU", (cpu_seconds(collector.pid()) - its) * 10, 0.1, "%");
 
-  at_most("collector, peak private memory, 40 M records", peak_collector_mib(stage(), 100, 40'000'000), 128, " MiB");
-  at_most("the same with records of 64 MiB", peak_collector_mib(stage(), 64 << 20, 16), 128 + 64, " MiB");
+  at_most("collector, peak private memory, 40 M records",
+          peak_collector_mib(stage(), 100, 40'000'000), 128, " MiB");
+  at_most("the same with records of 64 MiB", peak_collector_mib(stage(), 64 << 20, 16), 128 + 64,
+          " MiB");
 }
 
 void recovery() {
@@ -81,7 +83,8 @@ void recovery() {
     for (; to->refused() == 0; ++logged) log.info(text);
 
     const auto start = clock::now();
-    test::process collector({LOGCHUTE_PROGRAM, "collect", "-q", on.queue.name(), "--file", on.file});
+    test::process collector(
+        {LOGCHUTE_PROGRAM, "collect", "-q", on.queue.name(), "--file", on.file});
     for (std::error_code missing; std::filesystem::file_size(on.file, missing) == 0 || missing;) {
       if (!collector.running()) throw std::runtime_error(collector.err());
       std::this_thread::sleep_for(1ms);
@@ -93,7 +96,8 @@ void recovery() {
   };
   const auto takeover = [](const stage& on) {
     test::process active = on.start_collector();
-    const test::process standby({LOGCHUTE_PROGRAM, "collect", "--standby", "-q", on.queue.name(), "--file", on.file});
+    const test::process standby(
+        {LOGCHUTE_PROGRAM, "collect", "--standby", "-q", on.queue.name(), "--file", on.file});
     const auto to = std::make_shared<sink>(on.queue.name());
     std::this_thread::sleep_for(500ms);
     const auto start = clock::now();

@@ -23,8 +23,8 @@ class spdlog_contender : public contender {
     }
     const std::string venue = "XNAS";
     for (std::int64_t i = 0; i < count; ++i) {
-      logger.info("order {} filled qty={} px={:.2f} venue={}", 1'000'000 + i, static_cast<int>(i % 1000),
-                  100 + static_cast<double>(i % 977) / 7, venue);
+      logger.info("order {} filled qty={} px={:.2f} venue={}", 1'000'000 + i,
+                  static_cast<int>(i % 1000), 100 + static_cast<double>(i % 977) / 7, venue);
     }
   }
   void finish() override { logger_->flush(); }
@@ -36,7 +36,8 @@ class spdlog_contender : public contender {
 class logchute_contender final : public spdlog_contender {
  public:
   logchute_contender(test::process collector, const stage& on, const workload& load)
-      : spdlog_contender(make_logger("bench", on.queue.name()), load), collector_(std::move(collector)) {}
+      : spdlog_contender(make_logger("bench", on.queue.name()), load),
+        collector_(std::move(collector)) {}
 
   void finish() override {
     if (!static_cast<sink&>(*logger_->sinks().front()).wait_for_files(std::chrono::minutes(1))) {
@@ -65,21 +66,30 @@ std::unique_ptr<contender> with_file(const stage& on, const workload& load, bool
 
 }  // namespace
 
-const entrant ours{"logchute sink", [](const stage& on, const workload& load) -> std::unique_ptr<contender> {
-  return std::make_unique<logchute_contender>(on.start_collector({"-o", load.json ? "json" : "text"}), on, load);
-}};
+const entrant ours{"logchute sink",
+                   [](const stage& on, const workload& load) -> std::unique_ptr<contender> {
+                     return std::make_unique<logchute_contender>(
+                         on.start_collector({"-o", load.json ? "json" : "text"}), on, load);
+                   }};
 
-const entrant null_sink{"spdlog null sink", [](const stage&, const workload& load) -> std::unique_ptr<contender> {
-  return std::make_unique<spdlog_contender>(spdlog::create<spdlog::sinks::null_sink_st>("bench"), load);
-}};
+const entrant null_sink{"spdlog null sink",
+                        [](const stage&, const workload& load) -> std::unique_ptr<contender> {
+                          return std::make_unique<spdlog_contender>(
+                              spdlog::create<spdlog::sinks::null_sink_st>("bench"), load);
+                        }};
 
-const entrant file_sink{"spdlog file sink", [](const stage& on, const workload& load) { return with_file(on, load, false); }};
+const entrant file_sink{"spdlog file sink", [](const stage& on, const workload& load) {
+                          return with_file(on, load, false);
+                        }};
 
-const entrant flushed_file_sink{"spdlog file sink, flushing each record",
-                                [](const stage& on, const workload& load) { return with_file(on, load, true); }};
+const entrant flushed_file_sink{
+    "spdlog file sink, flushing each record",
+    [](const stage& on, const workload& load) { return with_file(on, load, true); }};
 
-const entrant async_logger{"spdlog async", [](const stage& on, const workload& load) -> std::unique_ptr<contender> {
-  return std::make_unique<async_contender>(spdlog::basic_logger_mt<spdlog::async_factory>("bench", on.file), load);
-}};
+const entrant async_logger{
+    "spdlog async", [](const stage& on, const workload& load) -> std::unique_ptr<contender> {
+      return std::make_unique<async_contender>(
+          spdlog::basic_logger_mt<spdlog::async_factory>("bench", on.file), load);
+    }};
 
 }  // namespace logchute::bench

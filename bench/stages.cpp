@@ -73,7 +73,9 @@ void render(benchmark::State& state, format style) {
   }
 }
 
-void sizes(benchmark::internal::Benchmark* added) { added->Arg(10)->Arg(100)->Arg(1000)->Arg(100'000); }
+void sizes(benchmark::internal::Benchmark* added) {
+  added->Arg(10)->Arg(100)->Arg(1000)->Arg(100'000);
+}
 
 BENCHMARK(append)->Apply(sizes);
 BENCHMARK(take_copy_and_release)->Apply(sizes);

@@ -18,6 +18,7 @@ add_library(logchute_collector STATIC
   file/file_writer.cpp
   intake/intake.cpp
   platform/output_file_posix.cpp
+  platform/preallocation_linux.cpp
   platform/process_posix.cpp
   render/json.cpp
   render/renderer.cpp

@@ -40,10 +40,10 @@ log_pieces::log_pieces(const log_header& header, std::string_view process, const
   if (extras.source_line != 0) {
     add_source(extras, folder_separators, std::min<std::size_t>(16 * KiB, max_size / 8));
   }
-  if (extras.has_line) add(bytes_of(line_));
+  if (extras.line != line_kind::none) add(bytes_of(line_));
   header_.extras_size = u16(size_ - extras_at);
 
-  if (extras.has_line) {
+  if (extras.line != line_kind::none) {
     add_line(call.message, extras, max_size - size_);
   } else {
     add_cut(call.message, max_size - size_);
@@ -57,8 +57,8 @@ void log_pieces::add(std::string_view piece) {
 
 void log_pieces::add_source(const log_extras& extras, std::string_view folder_separators,
                             std::size_t longest) {
-  std::string_view file = extras.source_file != nullptr ? extras.source_file : "";
-  std::string_view function = extras.source_function != nullptr ? extras.source_function : "";
+  std::string_view file = extras.source_file;
+  std::string_view function = extras.source_function;
   file.remove_prefix(file.size() - std::min(file.size(), longest));
   function = function.substr(0, longest);
   const std::size_t last_separator = folder_separators.size() == 1
@@ -72,30 +72,36 @@ void log_pieces::add_source(const log_extras& extras, std::string_view folder_se
 }
 
 void log_pieces::add_line(std::string_view message, const log_extras& extras, std::size_t room) {
-  const std::string_view line = extras.line;
   const std::size_t text_at = size_;
-  std::size_t message_at = find_message(line, message);
-  std::size_t message_size = message.size();
-  std::size_t line_size = line.size();
-
-  if (message_at != nowhere && line.size() <= room) {
-    add(line);
-  } else if (message_at == nowhere && line.size() + longest_marker <= room) {
-    add(line);
-    message_at = line.size();
-    message_size = add_cut(message, room - line.size());
-  } else {
-    if (message_at == nowhere || line.size() - message.size() > room / 2) {
+  std::string_view before = extras.text;
+  std::string_view after = extras.after_message;
+  bool within_line = extras.line == line_kind::around_message;
+  if (!within_line) {
+    const std::string_view line = extras.text;
+    std::size_t at = find_message(line, message);
+    if (at == nowhere ? line.size() + longest_marker > room
+                      : line.size() > room && line.size() - message.size() > room / 2) {
       // There is no telling which part of the line to cut, so all of it counts as the message.
-      message_at = 0;
-      message_size = line.size() - (line.ends_with("\r\n") ? 2 : line.ends_with('\n') ? 1 : 0);
+      at = 0;
+      message = line.substr(0, line.size() - (line.ends_with("\r\n") ? 2
+                                              : line.ends_with('\n') ? 1
+                                                                     : 0));
     }
-    const std::string_view after = line.substr(message_at + message_size);
-    add(line.substr(0, message_at));
-    message_size = add_cut(line.substr(message_at, message_size), room - message_at - after.size());
-    add(after);
-    line_size = size_ - text_at;
+    within_line = at != nowhere;
+    if (within_line) {
+      before = line.substr(0, at);
+      after = line.substr(at + message.size());
+    }
+  } else if (before.size() + after.size() + longest_marker > room) {
+    before = before.substr(0, room / 4);
+    after.remove_prefix(after.size() - std::min(after.size(), room / 4));
   }
+
+  add(before);
+  const std::size_t message_at = before.size();
+  const std::size_t message_size = add_cut(message, room - before.size() - after.size());
+  add(after);
+  const std::size_t line_size = within_line ? size_ - text_at : before.size();
 
   const std::size_t color_end = std::min(extras.color_end, line_size);
   const std::size_t color_at = std::min(extras.color_start, color_end);

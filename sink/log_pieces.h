@@ -38,7 +38,7 @@ class log_pieces {
   } line_{};
   std::string marker_;
 
-  std::array<std::string_view, 11> pieces_;
+  std::array<std::string_view, 12> pieces_;
   std::size_t count_ = 0;
   std::size_t size_ = 0;
 };

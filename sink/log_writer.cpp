@@ -13,7 +13,10 @@ namespace logchute::detail {
 namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
-constexpr std::int64_t ns_per_second = 1'000'000'000;
+constexpr std::uint64_t ns_per_second = 1'000'000'000;
+// One word holds a second and, in its low bits, the offset from UTC at that second.
+constexpr int zone_bits = 20;
+constexpr std::int32_t zone_bias = 1 << (zone_bits - 1);
 
 envelope envelope_for(const log_call& call) {
   return {entry_kind::log, call.low_priority ? entry_flag::low_priority : std::uint8_t{0},
@@ -57,18 +60,21 @@ class log_writer::impl {
     const std::size_t size =
         sizeof(log_header) + process_.size() + call.logger.size() + call.message.size();
     if (size > out_.max_inline_size()) [[unlikely]] {
-      return write(call, {});
+      return write_large(call);
     }
-    const log_header header = header_for(call);
+    const std::int32_t utc_offset = utc_offset_at(call.time_ns);
     if (!out_.append(envelope_for(call), static_cast<std::uint32_t>(size), [&](char* to) {
-          put(put(put(store(to, header), process_), call.logger), call.message);
+          // Built in place: a copy of a struct that was just built would stall the processor.
+          new (to) log_header(header_for(call, utc_offset));
+          put(put(put(to + sizeof(log_header), process_), call.logger), call.message);
         })) [[unlikely]] {
       note_refusal();
     }
   }
 
   LOGCHUTE_NEVER_INLINE void write(const log_call& call, const log_extras& extras) {
-    log_header header = header_for(call);
+    out_.join();
+    log_header header = header_for(call, utc_offset_at(call.time_ns));
     header.logger_size =
         static_cast<std::uint16_t>(std::min(call.logger.size(), longest_logger_name));
     const log_pieces pieces(header, process_, call, extras, options_.folder_separators,
@@ -80,17 +86,25 @@ class log_writer::impl {
   [[nodiscard]] std::uint64_t refused() const { return refused_.load(relaxed); }
 
  private:
-  LOGCHUTE_ALWAYS_INLINE log_header header_for(const log_call& call) {
-    // The zone is looked up once a second, as spdlog's formatter does.
+  // By value, so that the usual call never has to exist in memory.
+  LOGCHUTE_NEVER_INLINE void write_large(log_call call) { write(call, {}); }
+
+  // The zone is looked up once a second, as spdlog's formatter does.
+  LOGCHUTE_ALWAYS_INLINE std::int32_t utc_offset_at(std::int64_t time_ns) {
     std::uint64_t zone = zone_.load(relaxed);
-    const std::int64_t second = call.time_ns / ns_per_second;
-    if (static_cast<std::uint32_t>(zone >> 32) != static_cast<std::uint32_t>(second)) [[unlikely]] {
-      zone = start_second(second);
+    if (static_cast<std::uint64_t>(time_ns) - (zone >> zone_bits) * ns_per_second >= ns_per_second)
+        [[unlikely]] {
+      zone = start_second(time_ns / static_cast<std::int64_t>(ns_per_second));
     }
+    return static_cast<std::int32_t>(zone % (1 << zone_bits)) - zone_bias;
+  }
+
+  LOGCHUTE_ALWAYS_INLINE log_header header_for(const log_call& call,
+                                               std::int32_t utc_offset) const {
     return {.time_ns = call.time_ns,
             .thread = call.thread,
             .pid = out_.pid(),
-            .utc_offset = static_cast<std::int32_t>(zone),
+            .utc_offset = utc_offset,
             .level = static_cast<level>(call.level),
             .flags = options_.crlf ? log_flag::crlf : std::uint8_t{0},
             .process_size = static_cast<std::uint16_t>(process_.size()),
@@ -99,8 +113,8 @@ class log_writer::impl {
   }
 
   static std::uint64_t zone_at(std::int64_t second) {
-    return static_cast<std::uint64_t>(second) << 32 |
-           static_cast<std::uint32_t>(platform::utc_offset(second));
+    return static_cast<std::uint64_t>(second) << zone_bits |
+           static_cast<std::uint32_t>(platform::utc_offset(second) + zone_bias);
   }
 
   LOGCHUTE_NEVER_INLINE std::uint64_t start_second(std::int64_t second) {
@@ -130,7 +144,7 @@ class log_writer::impl {
 
   mapped_queue queue_;
   appender out_;
-  std::atomic<std::uint64_t> zone_ = zone_at(0);  // a second, over its offset from UTC
+  std::atomic<std::uint64_t> zone_ = zone_at(0);
   std::string process_;
   log_writer_options options_;
 
@@ -151,7 +165,10 @@ std::string log_writer::open(std::string_view queue, log_writer_options options)
   }
 }
 
-void log_writer::write(const log_call& call) { impl_->write(call); }
+void log_writer::write(std::string_view logger, std::string_view message, std::int64_t time_ns,
+                       std::uint64_t thread, std::uint8_t level, bool low_priority) {
+  impl_->write({time_ns, thread, logger, message, level, low_priority});
+}
 
 void log_writer::write(const log_call& call, const log_extras& extras) {
   impl_->write(call, extras);

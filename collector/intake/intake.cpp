@@ -55,7 +55,7 @@ void intake::run() {
       round_size += next->size;
       ++outstanding_;
       backlog_.push(queue_, std::move(*next));
-      if (!drain_.caught_up() || std::exchange(round_size, 0) >= 4 * batch::target_size) continue;
+      if (!drain_.caught_up() || std::exchange(round_size, 0) >= batch::target_size) continue;
     } else if (quiet_naps == naps_before_sleep) {
       drain_.sleep(1h);
       continue;

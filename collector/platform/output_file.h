@@ -51,6 +51,7 @@ class output_file {
 
   std::string name_;
   std::intptr_t handle_;
+  bool allocate_first_ = false;
 };
 
 }  // namespace logchute::platform

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "collector/platform/output_file.h"
+#include "collector/platform/preallocation.h"
 #include "shared/platform/posix.h"
+#include "shared/util/bytes.h"
 
 namespace logchute::platform {
 namespace {
@@ -44,6 +46,7 @@ output_file::output_file(const std::string& path) : output_file(path, open_for_a
       errno == EWOULDBLOCK) {
     throw file_in_use(path + " is already being written by a collector; give each its own file");
   }
+  allocate_first_ = state().regular && gains_by_allocating(static_cast<int>(handle_));
 }
 
 output_file output_file::standard_output() {
@@ -53,7 +56,9 @@ output_file output_file::standard_output() {
 }
 
 output_file::output_file(output_file&& other) noexcept
-    : name_(std::move(other.name_)), handle_(std::exchange(other.handle_, -1)) {}
+    : name_(std::move(other.name_)),
+      handle_(std::exchange(other.handle_, -1)),
+      allocate_first_(other.allocate_first_) {}
 
 output_file::~output_file() {
   if (handle_ >= 0) ::close(static_cast<int>(handle_));
@@ -67,6 +72,8 @@ file_state output_file::state() const {
 
 void output_file::append(std::string_view bytes) {
   const auto fd = static_cast<int>(handle_);
+  if (allocate_first_ && bytes.size() >= 128 * KiB)
+    allocate_past_end(fd, state().size, bytes.size());
   while (!bytes.empty()) {
     if (const ssize_t written = ::write(fd, bytes.data(), bytes.size()); written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));

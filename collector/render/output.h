@@ -20,7 +20,7 @@ class output {
 
   // For small pieces: write at most `count` bytes at the returned address, then call end_at().
   char* room(std::size_t count) {
-    if (buffer_.size() >= 512 * KiB) [[unlikely]] {
+    if (buffer_.size() >= MiB) [[unlikely]] {
       flush();
     }
     return buffer_.room(count);

@@ -92,8 +92,46 @@ void renderer::render(const record& item, output& out) {
   }
 }
 
+// The usual record, in the default pattern, without decoding it whole. False for any other.
+LOGCHUTE_ALWAYS_INLINE bool renderer::render_plain(const entry& item, output& out) {
+  constexpr std::uint64_t ns_per_ms = 1'000'000;
+  if (item.header.kind != entry_kind::log || item.body.size() < sizeof(log_header)) return false;
+  const auto header = load<log_header>(item.body.data());
+  const std::size_t logger_at = sizeof header + header.process_size;
+  const std::size_t text_at = logger_at + header.logger_size;
+  if (header.extras_size != 0 || header.logger_size > sizeof known_prefix::logger ||
+      item.body.size() - text_at >= output::large_piece || header.level > level::off ||
+      header.flags != 0 || header.time_ns < 0) {
+    return false;
+  }
+  const std::string_view logger(item.body.data() + logger_at, header.logger_size);
+  const std::string_view message(item.body.data() + text_at, item.body.size() - text_at);
+  const auto time = static_cast<std::uint64_t>(header.time_ns);
+  const auto shape = load<std::uint64_t>(item.body.data() + offsetof(log_header, level));
+
+  // The byte before the message is the name's last, if there is a name.
+  known_prefix& known = prefixes_[(static_cast<std::size_t>(header.level) + 3 * logger.size() +
+                                   5 * static_cast<unsigned char>(message.data()[-1])) %
+                                  prefixes_.size()];
+  if (time - known.start_ns >= ns_per_ms || known.shape != shape ||
+      known.utc_offset != header.utc_offset || !same_bytes(known.logger.data(), logger))
+      [[unlikely]] {
+    known = {time - time % ns_per_ms, header.utc_offset, 0, shape};
+    put(known.logger.data(), logger);
+    known.size =
+        static_cast<std::uint32_t>(put_prefix(known.text.data(), decode(item)) - known.text.data());
+  }
+  char* to = out.room(sizeof known.text + message.size() + 1);
+  store(to, known.text);
+  out.end_at(store(put(to + known.size, message), '\n'));
+  return true;
+}
+
 void renderer::render_all(std::string_view bytes, output& out) {
-  for (const entry item : entries(bytes)) render(decode(item), out);
+  const bool text = style_ == format::text;
+  for (const entry item : entries(bytes)) {
+    if (!text || !render_plain(item, out)) render(decode(item), out);
+  }
 }
 
 }  // namespace logchute

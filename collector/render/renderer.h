@@ -2,6 +2,7 @@
 // or the locale here: recovery after a crash renders again and compares.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -35,12 +36,24 @@ class renderer {
   }
 
  private:
+  bool render_plain(const entry& item, output& out);
   void render_text(const record& item, output& out);
   void render_json(const record& item, output& out);
 
   format style_;
   time_text time_;
   json_strings strings_;
+
+  // Under load, most records share their whole prefix with a recent one.
+  struct known_prefix {
+    std::uint64_t start_ns = 0;  // of its millisecond
+    std::int32_t utc_offset = 0;
+    std::uint32_t size = 0;
+    std::uint64_t shape = UINT64_MAX;  // the level, flags and sizes in the log_header
+    std::array<char, 32> logger{};
+    std::array<char, 80> text{};
+  };
+  std::array<known_prefix, 16> prefixes_;
 };
 
 }  // namespace logchute

@@ -76,7 +76,13 @@ void backlog::finish_passed() {
     item& passed = items_.front();
     drop_copy(passed);
     size_ -= passed.records.size;
-    passed.queue->wake_if_asleep(passed.queue->header().ticket.load(std::memory_order_relaxed));
+    // The intake frees it after its nap, which is too long if writers may be short of room.
+    const mapped_queue& queue = *passed.queue;
+    if (size_ > queue.geometry().primary_blocks / 4 * std::uint64_t{queue.geometry().block_size}) {
+      queue.ring();
+    } else {
+      queue.wake_if_asleep(queue.header().ticket.load(std::memory_order_relaxed));
+    }
     finished_.emplace_back(std::move(passed.queue), std::move(passed.records));
   }
   first_kept_ = std::max(first_kept_, first_);

@@ -11,6 +11,13 @@
 
 namespace logchute::platform {
 
+// Starts to fetch a cache line that is about to be read. It never faults.
+inline void prefetch([[maybe_unused]] const char* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 // Starts to fetch a cache line that is about to be written. It never faults.
 inline void prefetch_for_writing([[maybe_unused]] const char* address) {
 #if defined(__GNUC__) && defined(__x86_64__)

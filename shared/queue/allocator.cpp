@@ -29,8 +29,9 @@ constexpr std::uint64_t bit(std::uint32_t block) { return std::uint64_t{1} << bl
 }  // namespace
 
 void give_back(const mapped_queue& queue, std::uint32_t block, block_state as) {
+  queue.block(block).generation.fetch_add(1, std::memory_order_release);
   // The bit goes first, while the block is still ours: a set bit never hides an unused block.
-  queue.taken()[block / 64].fetch_and(~bit(block), relaxed);
+  queue.taken()[block / 64].fetch_and(~bit(block), std::memory_order_release);
   LOGCHUTE_CRASH_POINT("block.unlisted");
   // Pairs with the acquire in gather(): our use of the block ends before the next one starts.
   queue.block(block).word.store(block_word(as).bits(), std::memory_order_release);

@@ -10,13 +10,14 @@ namespace logchute {
 namespace {
 
 using namespace std::chrono_literals;
-using clock = std::chrono::steady_clock;
 using layout::block_state;
 using layout::block_word;
 constexpr auto relaxed = std::memory_order_relaxed;
 
 // How long a write waits for the reader to free a block before it takes from the reserve.
 constexpr auto brief_wait = 1ms;
+constexpr auto stall_time =
+    50ms;  // a reader that has freed nothing for this long is not waited for
 constexpr auto reader_probe_interval = 100ms;
 
 // Room for the largest inline record and a loss before it.
@@ -53,6 +54,14 @@ appender::appender(const mapped_queue& queue, membership::as_reader reader)
       when_full_(when_full::drop),
       max_wait_(0) {}
 
+// Threads may race here; the worst outcome is one brief wait more or less.
+bool appender::reader_is_moving(clock::time_point now) {
+  const std::uint64_t released = header_.released.load(relaxed);
+  if (released_seen_.exchange(released, relaxed) != released) released_seen_at_.store(now, relaxed);
+  return header_.reader_pid.load(relaxed) != 0 &&
+         now - released_seen_at_.load(relaxed) < stall_time;
+}
+
 // The whole policy for a queue that is short of space. attempt(reach, leave_unused) tries once.
 template <class Attempt>
 bool appender::persist(std::uint32_t blocks, bool urgent, Attempt attempt) {
@@ -66,15 +75,13 @@ bool appender::persist(std::uint32_t blocks, bool urgent, Attempt attempt) {
 
   // Reserve costs far more than a block that the reader is about to free.
   const auto start = clock::now();
-  const std::uint64_t released = header_.released.load(relaxed);
-  if (when_full_ != when_full::drop && header_.reader_pid.load(relaxed) != 0 &&
-      released != stalled_at_.load(relaxed) && blocks <= queue_.geometry().primary_blocks / 2) {
+  if (when_full_ != when_full::drop && blocks <= queue_.geometry().primary_blocks / 2 &&
+      reader_is_moving(start)) {
     queue_.ring();
     while (clock::now() - start < brief_wait) {
-      std::this_thread::sleep_for(brief_wait / 5);
+      std::this_thread::sleep_for(brief_wait / 4);
       if (try_to(reach::backed)) return true;
     }
-    stalled_at_.store(released, relaxed);
   }
 
   for (auto next_probe = start;;) {

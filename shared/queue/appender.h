@@ -4,6 +4,7 @@
 // Any number of threads may share an appender.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -29,10 +30,9 @@ class appender {
 
   [[nodiscard]] std::uint32_t max_record_size() const { return max_record_; }
   [[nodiscard]] std::uint32_t max_inline_size() const { return max_inline_; }
-  std::uint32_t pid() {
-    member_.refresh();
-    return member_.pid();
-  }
+  // This process's id. It is up to date within fill(), and after join().
+  [[nodiscard]] std::uint32_t pid() const { return member_.pid(); }
+  void join() { member_.refresh(); }
 
   // Appends a record of at most max_inline_size() bytes, which fill(char*) writes without throwing
   // or blocking. False means refused, and counted.
@@ -60,6 +60,8 @@ class appender {
   void announce_loss();
 
  private:
+  using clock = std::chrono::steady_clock;
+
   struct lease {
     std::uint32_t block = 0;
     layout::block_word word{0};  // what commit() will store
@@ -102,7 +104,7 @@ class appender {
     char* start = queue_.data(held.block) + held.word.used();
     const entry_header header{layout::ticket_tag | (ticket & layout::number_mask), size, what.kind,
                               what.flags, static_cast<std::uint16_t>(held.word.entries())};
-    fill(store(start, header));
+    fill(put_header(start, header));
     if (queue_.checksum_size() != 0) [[unlikely]] {
       const auto generation = queue_.block(held.block).generation.load(std::memory_order_relaxed);
       store(start + entry_size(size), entry_checksum(start, header, held.block, generation));
@@ -138,6 +140,7 @@ class appender {
   bool append_chain(envelope what, std::span<const std::string_view> pieces, std::uint32_t size);
   template <class Attempt>
   bool persist(std::uint32_t blocks, bool urgent, Attempt attempt);
+  bool reader_is_moving(clock::time_point now);
   void count_refusal();
 
   // Threads move on from a lane that they find busy, and so spread out.
@@ -154,9 +157,9 @@ class appender {
   std::uint32_t max_record_;
   when_full when_full_;
   std::chrono::nanoseconds max_wait_;
-  // header::released when a short and a long wait last came to nothing. Until the reader moves on
-  // from there, waiting again is pointless.
-  std::atomic<std::uint64_t> stalled_at_ = UINT64_MAX;
+  std::atomic<std::uint64_t> released_seen_ = UINT64_MAX;  // header::released, and since when
+  std::atomic<clock::time_point> released_seen_at_;
+  // header::released when a wait last ran out. Until that moves, waiting again is pointless.
   std::atomic<std::uint64_t> gave_up_at_ = UINT64_MAX;
 };
 

@@ -7,11 +7,49 @@ namespace {
 
 constexpr std::string_view damage = "the queue's bytes were damaged";
 
+// Returns the end of the plain entry. Its padding is cleared, since the block's may be old text.
+LOGCHUTE_ALWAYS_INLINE char* copy_entry(char* to, std::uint64_t seq, const entry_header& header,
+                                        const char* body) {
+  char* const end = to + entry_size(header.size);
+  store(end - 8, std::uint64_t{0});
+  put(put_header(to, {seq, header.size, header.kind, header.flags, 0}), {body, header.size});
+  return end;
+}
+
 class copier {
  public:
   copier(const mapped_queue& queue, const batch& records, byte_buffer& out)
       : queue_(queue), batch_(records), out_(out) {}
 
+  void take_run(block_cursor& cursor, std::uint64_t bound) {
+    char* to = out_.room(cursor.end().offset - cursor.position().offset);
+    std::uint64_t next_seq = next_seq_;
+    cursor.advance_while(layout::stamp_tag | batch_.first_seq,
+                         std::min(bound, layout::stamp_tag | layout::number_mask),
+                         [&](const char* start, const entry_header& header) {
+                           const std::uint64_t seq = header.order & layout::number_mask;
+                           next_seq = seq + 1;
+                           for (std::size_t ahead = 1024; ahead < 1024 + 192; ahead += 64) {
+                             platform::prefetch(start + ahead);
+                             platform::prefetch_for_writing(to + ahead);
+                           }
+                           to = copy_entry(to, seq, header, start + sizeof header);
+                           return true;
+                         });
+    next_seq_ = next_seq;
+    out_.end_at(to);
+  }
+
+  bool take_step(const block_cursor& step) {
+    copy(step);
+    return true;
+  }
+
+  void finish() {
+    if (damaged_last_ != 0) append_loss(out_, next_seq_, loss_now(damaged_last_), damage);
+  }
+
+ private:
   void copy(const block_cursor& step) {
     if (step.damaged() != 0) [[unlikely]] {
       // Damage at the end of a block has no key to trust, but the scanner ended the batch with it.
@@ -33,16 +71,12 @@ class copier {
     } else if ((header.flags & entry_flag::chained) != 0) [[unlikely]] {
       copy_chain(header, load<layout::chain_body>(step.body()).ticket);
     } else {
-      put(append_entry(out_, header), {step.body(), header.size});
+      out_.end_at(
+          copy_entry(out_.room(entry_size(header.size)), header.order, header, step.body()));
     }
     next_seq_ = header.order + 1;
   }
 
-  void finish() {
-    if (damaged_last_ != 0) append_loss(out_, next_seq_, loss_now(damaged_last_), damage);
-  }
-
- private:
   bool copy_loss(std::uint64_t seq, loss_body loss, bool stamped) {
     if (!stamped) {
       if (loss.total <= reported_) return false;
@@ -87,7 +121,8 @@ class copier {
 }  // namespace
 
 void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out) {
-  out.room(static_cast<std::size_t>(records.size));
+  out.room(static_cast<std::size_t>(
+      records.size + std::min<std::uint64_t>(records.size, queue.geometry().block_size)));
   std::vector<block_cursor> cursors;
   cursors.reserve(records.stretches.size());
   merge steps;
@@ -98,10 +133,7 @@ void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out)
     steps.add(cursor);
   }
   copier into(queue, records, out);
-  steps.run(UINT64_MAX, [&](const block_cursor& step) {
-    into.copy(step);
-    return true;
-  });
+  steps.run(UINT64_MAX, into);
   into.finish();
 }
 

@@ -11,7 +11,7 @@ namespace logchute {
 
 struct batch {
   // A batch ends before the record that would take it past this size, unless that is its first.
-  static constexpr std::uint64_t target_size = 256 * KiB;
+  static constexpr std::uint64_t target_size = MiB;
 
   struct stretch {
     std::uint32_t block;

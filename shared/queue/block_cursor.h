@@ -1,6 +1,7 @@
 // Walks the committed entries of one block, whatever bytes it holds.
 #pragma once
 
+#include "shared/platform/cpu.h"
 #include "shared/queue/checksum.h"
 #include "shared/queue/mapped_queue.h"
 
@@ -55,7 +56,37 @@ class block_cursor {
     settle();
   }
 
+  // The fast way through a run of ordinary entries: inline records whose keys are in a range.
+  // Advances past each until take(start, header) declines one by returning false.
+  template <class Take>
+  LOGCHUTE_ALWAYS_INLINE void advance_while(std::uint64_t first_key, std::uint64_t last_key,
+                                            Take take) {
+    // The state is in locals because each store through a char* could otherwise have changed it.
+    char* const data = data_;
+    const std::uint32_t end = end_.offset;
+    std::uint32_t offset = at_.offset;
+    std::uint32_t index = at_.entries;
+    if (checksum_size_ != 0 || damaged_ != 0) return;
+    while (end - offset >= sizeof(entry_header)) {
+      const auto header = load<entry_header>(data + offset);
+      const std::uint64_t size = entry_size(header.size);
+      if (size > end - offset || header.index != index || header.order < first_key ||
+          header.order > last_key || !is_ordinary(header) || !take(data + offset, header)) {
+        break;
+      }
+      offset += static_cast<std::uint32_t>(size);
+      ++index;
+    }
+    if (offset == at_.offset) return;
+    at_ = {offset, index};
+    settle();
+  }
+
  private:
+  static bool is_ordinary(const entry_header& header) {
+    return (header.flags & entry_flag::chained) == 0 && header.kind != entry_kind::loss;
+  }
+
   [[nodiscard]] std::uint32_t footprint(const entry_header& header) const {
     return static_cast<std::uint32_t>(entry_size(header.size)) + checksum_size_;
   }
@@ -68,9 +99,7 @@ class block_cursor {
         !(layout::is_ticket(header.order) || layout::is_stamp(header.order))) {
       return false;
     }
-    if ((header.flags & entry_flag::chained) != 0 || header.kind == entry_kind::loss) [[unlikely]] {
-      if (!has_size_of_its_kind(header)) return false;
-    }
+    if (!is_ordinary(header) && !has_size_of_its_kind(header)) return false;
     return checksum_size_ == 0 || load<std::uint64_t>(data_ + offset + entry_size(header.size)) ==
                                       entry_checksum(data_ + offset, header, block_, generation_);
   }

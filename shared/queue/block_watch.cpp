@@ -33,11 +33,17 @@ void block_watch::refresh(merge& into) {
 }
 
 void block_watch::discover(std::uint32_t block) {
+  const auto& generation = queue_.block(block).generation;
+  const std::uint32_t before = generation.load(std::memory_order_acquire);
   const block_word word = queue_.word(block);
   const bool sensible = makes_sense(word, queue_.geometry());
   if (sensible && word.state() == block_state::claimed) return;
-  // Unused and taken at once is damage, unless a writer has just given the block back.
-  if (sensible && word.unused() && (!queue_.is_taken(block) || queue_.word(block) != word)) return;
+  // Unused and taken at once is damage, unless a writer has had the block while we looked.
+  if (sensible && word.unused() &&
+      (!queue_.is_taken(block) || queue_.word(block) != word ||
+       generation.load(std::memory_order_acquire) != before)) {
+    return;
+  }
 
   // A damaged bit must not make the reader give storage to a block that never had any.
   const bool never_used = word.bits() == 0 && block >= queue_.geometry().primary_blocks &&

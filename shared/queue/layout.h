@@ -116,7 +116,7 @@ struct alignas(64) block {
   atomic64 word;        // a block_word
   atomic64 ticket;      // the counter when it was claimed; the links of a chain share one value
   atomic32 next;        // the next link of a chain
-  atomic32 generation;  // counts retirements, and seeds checksums so that stale entries fail theirs
+  atomic32 generation;  // counts give-backs, and seeds checksums so that stale entries fail theirs
   atomic32 released;    // bytes at its start that the reader has finished with; only for statistics
 };
 static_assert(sizeof(block) == 64);

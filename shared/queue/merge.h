@@ -19,10 +19,11 @@ class merge {
     std::ranges::push_heap(heap_, std::greater(), &item::key);
   }
 
-  // Offers visit() each step with a key up to `last`, until it declines one by returning false.
-  // Returns whether it took them all.
-  template <class Visit>
-  bool run(std::uint64_t last, Visit visit) {
+  // Offers the steps with keys up to `last` to the taker, and returns whether it took them all:
+  //   take_run(cursor, bound)  may advance the cursor past steps with keys up to `bound`
+  //   take_step(cursor)        deals with any one step, or returns false to end the merge there
+  template <class Taker>
+  bool run(std::uint64_t last, Taker& taker) {
     while (!heap_.empty() && first_key() <= last) {
       // Mostly one block holds a long run, and the heap is left alone until it ends.
       block_cursor& cursor = *heap_.front().cursor;
@@ -30,13 +31,14 @@ class merge {
       for (std::size_t child = 1; child <= 2 && child < heap_.size(); ++child) {
         bound = std::min(bound, heap_[child].key);
       }
-      do {
-        if (!visit(cursor)) {
+      taker.take_run(cursor, bound);
+      if (!cursor.done() && cursor.key() <= bound) {
+        if (!taker.take_step(cursor)) {
           heap_.front().key = cursor.key();
           return false;
         }
         cursor.advance();
-      } while (!cursor.done() && cursor.key() <= bound);
+      }
 
       if (cursor.done()) {
         const item moved = heap_.back();

@@ -88,7 +88,7 @@ struct reader::impl {
     }
     for (;;) {
       if ((current = in.take())) {
-        if (copy.capacity() > 16 * batch::target_size + 2 * current->size) copy = {};
+        if (copy.capacity() > 4 * batch::target_size + 2 * current->size) copy = {};
         copy.clear();
         copy_out(queue, *current, copy);
         unread = entries(copy.view());

@@ -23,7 +23,6 @@ void reclaimer::retire(std::uint32_t block) {
   layout::block& entry = queue_.block(block);
   entry.word.store(readers_own.bits(), relaxed);
   LOGCHUTE_CRASH_POINT("release.retiring");
-  entry.generation.fetch_add(1, std::memory_order_release);
   entry.released.store(0, relaxed);
   give_back(queue_, block, block_state::free);
   LOGCHUTE_CRASH_POINT("release.freed");

@@ -44,7 +44,7 @@ batch scanner::take() {
   batch_closed_ = false;
 
   std::uint64_t last = (layout::ticket_tag | round_ticket_) - 1;
-  while (steps_.run(last, [this](block_cursor& step) { return take_step(step); })) {
+  while (steps_.run(last, *this)) {
     // A ticket that was never given out is damage, and would wait for ever.
     round_over_ = steps_.empty() || steps_.first_key() < (layout::ticket_tag | load_ticket());
     if (round_over_) break;
@@ -63,55 +63,61 @@ batch scanner::take() {
   return std::move(batch_);
 }
 
-LOGCHUTE_ALWAYS_INLINE bool scanner::has_room_for(std::uint64_t size) {
+bool scanner::has_room_for(std::uint64_t size) {
   if (batch_closed_ || (batch_.size != 0 && batch_.size + size > batch::target_size)) return false;
   batch_.size += size;
   return true;
 }
 
-LOGCHUTE_ALWAYS_INLINE void scanner::include(block_cursor& step) {
-  auto& block = static_cast<block_watch::watched&>(step);
+LOGCHUTE_ALWAYS_INLINE void scanner::include(block_cursor& cursor, block_position from) {
+  auto& block = static_cast<block_watch::watched&>(cursor);
   if (block.batch == batch_number_) return;
   block.batch = batch_number_;
-  batch_.stretches.push_back({step.block(), step.readable(), step.position(), {}});
+  batch_.stretches.push_back({block.block(), block.readable(), from, {}});
 }
 
-LOGCHUTE_ALWAYS_INLINE void scanner::stamp(const block_cursor& step, std::uint64_t order) const {
+LOGCHUTE_ALWAYS_INLINE void scanner::stamp(char* entry, std::uint64_t order) const {
   if (!is_reader_) return;
   // Release, so that stamps land in order and after all that they vouch for.
-  std::atomic_ref(*reinterpret_cast<std::uint64_t*>(step.start()))
-      .store(order, std::memory_order_release);
+  std::atomic_ref(*reinterpret_cast<std::uint64_t*>(entry)).store(order, std::memory_order_release);
   LOGCHUTE_CRASH_POINT("read.stamped");
 }
 
-LOGCHUTE_ALWAYS_INLINE void scanner::give_number(const block_cursor& step) {
+void scanner::give_number(const block_cursor& step) {
   if (const std::uint64_t order = step.header().order;
       layout::is_stamp(order) && (order & number_mask) >= next_seq_) [[unlikely]] {
     next_seq_ = (order & number_mask) + 1;
   } else {
     next_seq_ = std::max(next_seq_, floor_);
-    stamp(step, layout::stamp_tag | (next_seq_++ & number_mask));
+    stamp(step.start(), layout::stamp_tag | (next_seq_++ & number_mask));
   }
 }
 
-LOGCHUTE_ALWAYS_INLINE bool scanner::take_step(block_cursor& step) {
-  const entry_header& header = step.header();
-  if (step.damaged() != 0 || !layout::is_ticket(header.order) || header.kind == entry_kind::loss ||
-      (header.flags & entry_flag::chained) != 0) [[unlikely]] {
-    return take_unusual(step);
-  }
-  if (!has_room_for(entry_size(header.size))) return false;
-  platform::prefetch_for_writing(step.start() + 1024);
-  include(step);
-  give_number(step);
-  return true;
+LOGCHUTE_ALWAYS_INLINE void scanner::take_run(block_cursor& cursor, std::uint64_t bound) {
+  if (batch_closed_ || next_seq_ < floor_) return;
+  const block_position from = cursor.position();
+  std::uint64_t seq = next_seq_;
+  std::uint64_t size = batch_.size;
+  cursor.advance_while(layout::ticket_tag, std::min(bound, layout::ticket_tag | number_mask),
+                       [&](char* start, const entry_header& header) {
+                         if (size + entry_size(header.size) > batch::target_size) return false;
+                         size += entry_size(header.size);
+                         // Each header gives the next one's place, so the hardware cannot look
+                         // ahead.
+                         platform::prefetch_for_writing(start + 8 * entry_size(header.size));
+                         stamp(start, layout::stamp_tag | (seq++ & number_mask));
+                         return true;
+                       });
+  if (seq != next_seq_) include(cursor, from);
+  next_seq_ = seq;
+  batch_.size = size;
 }
 
-bool scanner::take_unusual(block_cursor& step) {
+bool scanner::take_step(block_cursor& step) {
   constexpr std::uint64_t notice_size = 128;
   if (step.damaged() != 0) {
     if (!has_room_for(notice_size)) return false;
-    include(step);
+    include(step, step.position());
     batch_.damaged += step.damaged();
     batch_closed_ = step.ends_block();
     return true;
@@ -121,7 +127,7 @@ bool scanner::take_unusual(block_cursor& step) {
   const bool stamped = layout::is_stamp(header.order);
   if (stamped && (header.order & number_mask) < start_seq_) {
     if (batch_closed_) return false;
-    include(step);
+    include(step, step.position());
     return true;
   }
 
@@ -133,13 +139,13 @@ bool scanner::take_unusual(block_cursor& step) {
           : entry_size(chained ? std::min<std::uint64_t>(chain.size, queue_.geometry().limit() / 2)
                                : header.size);
   if (!has_room_for(size)) return false;
-  include(step);
+  include(step, step.position());
 
   if (chained) take_chain(chain);
   if (header.kind == entry_kind::loss) {
     const auto total = load<loss_body>(step.body()).total;
     if (!stamped && total <= reported_) {
-      stamp(step, layout::void_stamp);
+      stamp(step.start(), layout::void_stamp);
       return true;
     }
     if (!stamped && is_reader_) store(step.body() + offsetof(loss_body, count), total - reported_);

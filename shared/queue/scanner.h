@@ -32,11 +32,12 @@ class scanner {
 
  private:
   [[nodiscard]] std::uint64_t load_ticket() const;
+  friend class merge;
+  void take_run(block_cursor& cursor, std::uint64_t bound);
   bool take_step(block_cursor& step);
-  bool take_unusual(block_cursor& step);
   bool has_room_for(std::uint64_t size);
-  void include(block_cursor& step);
-  void stamp(const block_cursor& step, std::uint64_t order) const;
+  void include(block_cursor& block, block_position from);
+  void stamp(char* entry, std::uint64_t order) const;
   void give_number(const block_cursor& step);
   void take_chain(const layout::chain_body& body);
 

@@ -88,13 +88,20 @@ class entries {
   std::string_view rest_;
 };
 
+// Two stores. Copying a struct that was just built field by field would stall the processor.
+inline char* put_header(char* to, const entry_header& header) {
+  return store(store(to, header.order),
+               header.size | std::uint64_t{static_cast<std::uint8_t>(header.kind)} << 32 |
+                   std::uint64_t{header.flags} << 40 | std::uint64_t{header.index} << 48);
+}
+
 // Appends a plain entry whose body the caller then writes, at the returned address.
 inline char* append_entry(byte_buffer& out, const entry_header& header) {
   const auto size = static_cast<std::size_t>(entry_size(header.size));
   char* start = out.room(size);
   store(start + size - 8, std::uint64_t{0});  // padding must not leak what the buffer held before
   out.end_at(start + size);
-  return store(start, header);
+  return put_header(start, header);
 }
 
 // A loss of `count` records, noticed now.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "shared/platform/cpu.h"
 #include "shared/record/entry.h"
 #include "shared/record/log_format.h"
 
@@ -38,7 +39,7 @@ bool apply_extras(record& into);
 }  // namespace detail
 
 // Takes any bytes: an entry that makes no sense becomes a notice of one lost record.
-inline record decode(const entry& from) {
+LOGCHUTE_ALWAYS_INLINE record decode(const entry& from) {
   if (from.header.kind != entry_kind::log || from.body.size() < sizeof(log_header)) [[unlikely]] {
     return detail::decode_unusual(from);
   }

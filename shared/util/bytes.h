@@ -60,4 +60,16 @@ inline char* put(char* to, std::string_view text) {
   return to + size;
 }
 
+// memcmp for the same short names.
+inline bool same_bytes(const char* known, std::string_view text) {
+  const std::size_t size = text.size();
+  const auto ends_match = [&]<class Word>(Word) {
+    return load<Word>(known) == load<Word>(text.data()) &&
+           load<Word>(known + size - sizeof(Word)) == load<Word>(text.data() + size - sizeof(Word));
+  };
+  if (size >= 4 && size <= 8) return ends_match(std::uint32_t{});
+  if (size >= 8 && size <= 16) return ends_match(std::uint64_t{});
+  return std::string_view(known, size) == text;
+}
+
 }  // namespace logchute

@@ -74,27 +74,18 @@ class sink final : public spdlog::sinks::sink {
       detail::notify(options.on_notice, "logging to the fallback sink, because " + failure);
     }
     stock_spdlog_ = (eol == "\n" || eol == "\r\n") && has_stock_level_names();
-    formatters_.set(std::make_unique<spdlog::pattern_formatter>(), true);
+    auto standard = std::make_unique<spdlog::pattern_formatter>();
+    const detail::pattern_traits traits = detail::traits_of(*standard);
+    formatters_.set(std::move(standard), traits);
     collector_formats_.store(stock_spdlog_ && !fallback_, std::memory_order_relaxed);
   }
   explicit sink(sink_options options) : sink({}, std::move(options)) {}
 
   void log(const spdlog::details::log_msg& message) override {
-    using std::chrono::nanoseconds;
-    const detail::log_call call{
-        std::chrono::duration_cast<nanoseconds>(message.time.time_since_epoch()).count(),
-        message.thread_id,
-        {message.logger_name.data(), message.logger_name.size()},
-        {message.payload.data(), message.payload.size()},
-        static_cast<std::uint8_t>(message.level),
-        low_priority_ || low_priority::depth != 0};
-    const bool deferred = collector_formats_.load(std::memory_order_relaxed) && !has_mdc() &&
-                          call.logger.size() <= detail::log_writer::longest_logger_name;
-    if (deferred && message.source.empty()) {
-      writer_.write(call);
-    } else {
-      log_with_extras(message, call, deferred);
-    }
+    if (!collector_formats(message) || !message.source.empty()) return log_with_extras(message);
+    const detail::log_call call = call_of(message);
+    writer_.write(call.logger, call.message, call.time_ns, call.thread, call.level,
+                  call.low_priority);
   }
 
   // Costs nothing: a record is safe once its call has returned. See wait_for_files().
@@ -109,7 +100,7 @@ class sink final : public spdlog::sinks::sink {
   void set_formatter(std::unique_ptr<spdlog::formatter> formatter) override {
     if (fallback_) return fallback_->set_formatter(std::move(formatter));
     const detail::pattern_traits traits = detail::traits_of(*formatter);
-    formatters_.set(std::move(formatter), traits.stateless);
+    formatters_.set(std::move(formatter), traits);
     collector_formats_.store(traits.is_default && stock_spdlog_, std::memory_order_relaxed);
   }
 
@@ -142,28 +133,36 @@ class sink final : public spdlog::sinks::sink {
 #endif
   }
 
-  void log_with_extras(const spdlog::details::log_msg& message, const detail::log_call& call,
-                       bool deferred) {
+  [[nodiscard]] bool collector_formats(const spdlog::details::log_msg& message) const {
+    return collector_formats_.load(std::memory_order_relaxed) && !has_mdc() &&
+           message.logger_name.size() <= detail::log_writer::longest_logger_name;
+  }
+
+  [[nodiscard]] detail::log_call call_of(const spdlog::details::log_msg& message) const {
+    using std::chrono::nanoseconds;
+    return {std::chrono::duration_cast<nanoseconds>(message.time.time_since_epoch()).count(),
+            message.thread_id,
+            {message.logger_name.data(), message.logger_name.size()},
+            {message.payload.data(), message.payload.size()},
+            static_cast<std::uint8_t>(message.level),
+            low_priority_ || low_priority::depth != 0};
+  }
+
+  void log_with_extras(const spdlog::details::log_msg& message) {
     if (fallback_) {
       if (fallback_->should_log(message.level)) fallback_->log(message);
       return;
     }
+    const detail::log_call call = call_of(message);
     detail::log_extras extras;
     if (!message.source.empty()) {
       extras.source_line = static_cast<int>(message.source.line);
-      extras.source_file = message.source.filename;
-      extras.source_function = message.source.funcname;
+      if (message.source.filename != nullptr) extras.source_file = message.source.filename;
+      if (message.source.funcname != nullptr) extras.source_function = message.source.funcname;
     }
-    const auto write_line = [&](std::string_view line) {
-      extras.has_line = true;
-      extras.line = line;
-      extras.color_start = message.color_range_start;
-      extras.color_end = message.color_range_end;
-      writer_.write(call, extras);
-    };
-    if (!deferred) message.color_range_start = message.color_range_end = 0;  // another sink's
+    const auto write = [&] { writer_.write(call, extras); };
     // What a formatter itself logs gets the default pattern, which ends the recursion.
-    if (deferred || !formatters_.format(message, write_line)) writer_.write(call, extras);
+    if (collector_formats(message) || !formatters_.format(message, call, extras, write)) write();
   }
 
   detail::log_writer writer_;

@@ -11,6 +11,7 @@
 #include <optional>
 #include <utility>
 
+#include "logchute/detail/line_cache.h"
 #include "logchute/detail/log_writer.h"
 
 namespace logchute::detail {
@@ -22,36 +23,56 @@ class formatters {
   formatters& operator=(const formatters&) = delete;
   ~formatters() { delete pool_.load(); }
 
-  void set(std::unique_ptr<spdlog::formatter> formatter, bool stateless) {
+  void set(std::unique_ptr<spdlog::formatter> formatter, const pattern_traits& traits) {
     auto& slots = current().slots;
     const std::lock_guard<std::mutex> first(slots[0].mutex);
     for (std::size_t i = 1; i < slots.size(); ++i) {
       const std::lock_guard<std::mutex> lock(slots[i].mutex);
-      slots[i].formatter = stateless ? formatter->clone() : nullptr;
+      slots[i].set(traits.stateless ? formatter->clone() : nullptr, traits);
     }
-    slots[0].formatter = std::move(formatter);
+    slots[0].set(std::move(formatter), traits);
   }
 
-  // Calls use(line). Returns false instead if this thread is already in here: a formatter has
-  // logged.
+  // Sets the line in `extras` and calls use(), while it is valid. Returns false instead if this
+  // thread is already in here: a formatter has logged.
   template <class Use>
-  bool format(const spdlog::details::log_msg& message, Use use) {
+  bool format(const spdlog::details::log_msg& message, const log_call& call, log_extras& extras,
+              Use use) {
     for (const entered* outer = innermost; outer != nullptr; outer = outer->outer) {
       if (outer->into == this) return false;
     }
     const entered inside(this);
     slot& mine = lock_slot();
     const std::lock_guard<std::mutex> lock(mine.mutex, std::adopt_lock);
+    message.color_range_start = message.color_range_end = 0;  // another sink may have set them
+    if (mine.traits.cacheable && call.time_ns >= 0) {
+      if (!mine.cache) mine.cache = std::make_unique<line_cache>(mine.traits);
+      mine.cache->format(message, call, extras);
+      use();
+      return true;
+    }
     mine.line->clear();
     mine.formatter->format(message, *mine.line);
-    use(std::string_view(mine.line->data(), mine.line->size()));
+    extras.line = line_kind::whole;
+    extras.text = {mine.line->data(), mine.line->size()};
+    extras.color_start = message.color_range_start;
+    extras.color_end = message.color_range_end;
+    use();
     if (mine.line->capacity() > 64 * 1024) mine.line.emplace();
     return true;
   }
 
  private:
   struct alignas(64) slot {
+    void set(std::unique_ptr<spdlog::formatter> next, const pattern_traits& its_traits) {
+      cache.reset();
+      traits = its_traits;
+      formatter = std::move(next);
+    }
+
     std::mutex mutex;
+    pattern_traits traits;
+    std::unique_ptr<line_cache> cache;
     std::unique_ptr<spdlog::formatter> formatter;  // the first slot always has one
     std::optional<spdlog::memory_buf_t> line{std::in_place};
   };
@@ -93,7 +114,8 @@ class formatters {
     auto fresh = std::make_unique<pool>();
     fresh->parents = seen;
     for (std::size_t i = 0; i < seen->slots.size(); ++i) {
-      if (const auto& old = seen->slots[i].formatter) fresh->slots[i].formatter = old->clone();
+      if (const auto& old = seen->slots[i].formatter)
+        fresh->slots[i].set(old->clone(), traits_of(*old));
     }
     return pool_.compare_exchange_strong(seen, fresh.get()) ? *fresh.release() : *seen;
   }

@@ -24,14 +24,22 @@ struct log_call {
   bool low_priority;
 };
 
+// What the application's formatter has made.
+enum class line_kind : std::uint8_t {
+  none,            // nothing: the collector prints the default pattern
+  whole,           // `text`
+  around_message,  // `text`, the message, then `after_message`
+};
+
 // What only some calls have.
 struct log_extras {
   int source_line = 0;  // 0 if there is no source location
-  const char* source_file = nullptr;
-  const char* source_function = nullptr;
+  std::string_view source_file;
+  std::string_view source_function;
 
-  bool has_line = false;  // the application's formatter has made `line`
-  std::string_view line;
+  line_kind line = line_kind::none;
+  std::string_view text;
+  std::string_view after_message;
   std::size_t color_start = 0;
   std::size_t color_end = 0;
 };
@@ -60,7 +68,9 @@ class log_writer {
   // Returns the reason if it fails, and nothing otherwise. Call it once, before all else.
   std::string open(std::string_view queue, log_writer_options options);
 
-  void write(const log_call& call);
+  // The fields of a log_call, apart so that they travel in registers.
+  void write(std::string_view logger, std::string_view message, std::int64_t time_ns,
+             std::uint64_t thread, std::uint8_t level, bool low_priority);
   void write(const log_call& call, const log_extras& extras);
 
   [[nodiscard]] bool wait_for_files(std::chrono::nanoseconds timeout) const;
