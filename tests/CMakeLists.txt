@@ -19,11 +19,39 @@ logchute_internal(test_support)
 target_link_libraries(test_support PUBLIC logchute::queue GTest::gmock)
 
 if(LOGCHUTE_BUILD_COLLECTOR)
-  target_sources(test_support PRIVATE support/process.cpp support/scene.cpp)
+  target_sources(test_support PRIVATE support/process.cpp support/queues.cpp support/scene.cpp)
   target_compile_definitions(test_support PUBLIC LOGCHUTE_PROGRAM="$<TARGET_FILE:logchute>")
   add_dependencies(test_support logchute)
-endif()
-if(LOGCHUTE_BUILD_COLLECTOR)
+
+  logchute_test(product_test
+    SOURCES
+      collector/commands_test.cpp
+      collector/files_test.cpp
+      collector/main_job_test.cpp
+      queue/example_test.cpp
+      queue/full_queue_test.cpp
+      queue/queue_file_test.cpp
+      queue/queue_test.cpp
+      sink/host_test.cpp
+      sink/same_bytes_test.cpp
+      sink/sink_test.cpp
+    LIBRARIES logchute_collector ${CMAKE_DL_LIBS})
+  # One translation unit, since GoogleTest and spdlog take longer to compile than the tests do.
+  set_target_properties(product_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+  add_library(plugin OBJECT sink/plugin.cpp)
+  target_link_libraries(plugin PUBLIC logchute::sink)
+  set_target_properties(plugin PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  foreach(copy A B)
+    add_library(plugin_${copy} MODULE)
+    target_link_libraries(plugin_${copy} PRIVATE plugin)
+    target_compile_definitions(product_test PRIVATE
+      LOGCHUTE_PLUGIN_${copy}="$<TARGET_FILE:plugin_${copy}>")
+  endforeach()
+  target_compile_definitions(product_test PRIVATE
+    LOGCHUTE_REQUEST_REPLY="$<TARGET_FILE:request_reply>")
+  add_dependencies(product_test plugin_A plugin_B request_reply)
+
   add_subdirectory(crash)
   add_subdirectory(model)
   add_subdirectory(soak)

@@ -88,25 +88,14 @@ class copier {
   }
 
   void copy_chain(entry_header header, std::uint64_t ticket) {
-    const std::size_t size_before = out_.size();
-    if (next_chain_ < batch_.chains.size() && batch_.chains[next_chain_].body.ticket == ticket) {
-      const batch::chain& chain = batch_.chains[next_chain_++];
-      header.size = chain.body.size;
-      header.flags &= static_cast<std::uint8_t>(~entry_flag::chained);
-      char* to = append_entry(out_, header);
-      std::uint64_t checksum = 0;
-      std::uint32_t left = header.size;
-      for (const std::uint32_t link : chain.links) {
-        const std::uint32_t size = std::min(left, queue_.geometry().block_size);
-        put(to, {queue_.data(link), size});
-        if (queue_.checksum_size() != 0) checksum = hash({to, size}, checksum);
-        to += size;
-        left -= size;
-      }
-      if (checksum == chain.body.checksum) return;
+    if (next_chain_ == batch_.chains.size() || batch_.chains[next_chain_].body.ticket != ticket) {
+      return append_loss(out_, header.order, loss_now(1), damage);
     }
-    out_.end_at(out_.view().data() + size_before);
-    append_loss(out_, header.order, loss_now(1), damage);
+    const batch::chain& chain = batch_.chains[next_chain_++];
+    header.size = chain.body.size;
+    header.flags &= static_cast<std::uint8_t>(~entry_flag::chained);
+    char* to = append_entry(out_, header);
+    chain.each_piece(queue_, [&](std::string_view piece) { to = put(to, piece); });
   }
 
   const mapped_queue& queue_;

@@ -23,6 +23,16 @@ struct batch {
   struct chain {
     layout::chain_body body;
     std::vector<std::uint32_t> links;
+
+    template <class Visit>
+    void each_piece(const mapped_queue& queue, Visit visit) const {
+      std::uint32_t left = body.size;
+      for (const std::uint32_t link : links) {
+        const std::uint32_t size = std::min(left, queue.geometry().block_size);
+        visit(std::string_view(queue.data(link), size));
+        left -= size;
+      }
+    }
   };
 
   std::uint64_t first_seq = 0;

@@ -48,7 +48,9 @@ void block_watch::discover(std::uint32_t block) {
   // A damaged bit must not make the reader give storage to a block that never had any.
   const bool never_used = word.bits() == 0 && block >= queue_.geometry().primary_blocks &&
                           queue_.block(block).ticket.load(std::memory_order_relaxed) == 0;
-  const bool readable = !never_used && queue_.back(block, 1, false);
+  // A free block still holds what it has delivered, and only checksums can tell that from news.
+  const bool stale = word == block_word(block_state::free) && queue_.checksum_size() == 0;
+  const bool readable = !never_used && !stale && queue_.back(block, 1, false);
   know(block);
   unsealed_.push_back(
       &blocks_.try_emplace(block, queue_, block, block_position{}, readable).first->second);

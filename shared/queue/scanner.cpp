@@ -9,6 +9,16 @@ using layout::block_state;
 using layout::number_mask;
 constexpr auto relaxed = std::memory_order_relaxed;
 
+namespace {
+
+std::uint64_t checksum_of(const mapped_queue& queue, const batch::chain& chain) {
+  std::uint64_t checksum = 0;
+  chain.each_piece(queue, [&](std::string_view piece) { checksum = hash(piece, checksum); });
+  return checksum;
+}
+
+}  // namespace
+
 scanner::scanner(const mapped_queue& queue, bool is_reader)
     : queue_(queue),
       is_reader_(is_reader),
@@ -170,7 +180,8 @@ void scanner::take_chain(const layout::chain_body& body) {
     chain.links.push_back(link);
   }
 
-  const bool whole = count != 0 && chain.links.size() == count;
+  const bool whole = count != 0 && chain.links.size() == count &&
+                     (queue_.checksum_size() == 0 || checksum_of(queue_, chain) == body.checksum);
   for (const std::uint32_t link : chain.links) {
     if (whole) blocks_.know(link);
     // From here on the link is the reader's, to be freed even while its writer lives.

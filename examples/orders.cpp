@@ -1,0 +1,24 @@
+// A small application for the demo: `orders NAME COUNT` logs that many orders, a few a second.
+// After each call returns it prints the order's number, so that a watcher knows what must survive.
+#include <logchute/sink.h>
+
+#include <iostream>
+#include <thread>
+
+int main(int count, char** arguments) try {
+  if (count != 3) {
+    std::cerr << "usage: orders NAME COUNT\n";
+    return 2;
+  }
+  auto sink = std::make_shared<logchute::sink>();
+  spdlog::logger log(arguments[1], sink);
+
+  for (int order = 1; order <= std::stoi(arguments[2]); ++order) {
+    log.log(order % 4 == 0 ? spdlog::level::warn : spdlog::level::info, "order {} filled", order);
+    std::cout << order << std::endl;
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  }
+} catch (const std::exception& failure) {
+  std::cerr << failure.what() << '\n';
+  return 1;
+}

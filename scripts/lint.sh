@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# clang-format, clang-tidy, shellcheck, flake8 and mypy, on all the code.
+#
+#   scripts/lint.sh BUILD_FOLDER
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=$1
+
+files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+files '*.h' '*.cpp' | xargs -0 clang-format --dry-run --Werror
+files dev .ci/run '*.sh' | xargs -0 shellcheck --external-sources
+files '*.py' | xargs -0 flake8 --max-line-length 100
+files 'bench/*.py' 'scripts/*.py' | MYPYPATH=tests/stream xargs -0 mypy --cache-dir "$build/mypy" \
+  --disallow-untyped-defs --follow-imports silent
+
+python3 scripts/tidy.py "$build"

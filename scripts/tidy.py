@@ -1,0 +1,63 @@
+"""Runs clang-tidy on every C++ source that this system can compile.
+
+Nearly all of clang-tidy's time goes on the libraries' headers, so each folder's sources are
+checked as one unit, which reads those headers once.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+OTHER_SYSTEMS = ("windows", "macos")
+
+
+def sources() -> list[Path]:
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.cpp"]
+    names = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
+    return [ROOT / name for name in names if not any(word in name for word in OTHER_SYSTEMS)]
+
+
+def flags(build: Path) -> list[str]:
+    """Every definition and include folder that any target has."""
+    found: dict[str, str] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        for word in shlex.split(entry["command"]):
+            if word.startswith(("-D", "-I")):
+                found.setdefault(word.split("=")[0], word)
+    return ["-std=c++20", *found.values()]
+
+
+def check(unit: Path, options: list[str]) -> str:
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--"]
+    result = subprocess.run(command + options, capture_output=True, text=True, check=False)
+    return result.stdout + result.stderr if result.returncode != 0 else ""
+
+
+def main(build: Path) -> int:
+    units: list[Path] = []
+    folders: dict[Path, list[Path]] = {}
+    for source in sources():
+        text = source.read_text()
+        if "int main(" in text or "LLVMFuzzerTestOneInput" in text:
+            units.append(source)
+        else:
+            folders.setdefault(source.parent, []).append(source)
+    for folder, members in folders.items():
+        unit = build / ("-".join(folder.relative_to(ROOT).parts) + ".cpp")
+        unit.write_text("".join(f'#include "{each}"  // NOLINT\n' for each in members))
+        units.insert(0, unit)
+
+    options = flags(build)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        complaints = "".join(pool.map(lambda unit: check(unit, options), units))
+    print(complaints or f"clang-tidy: {len(sources())} sources are clean")
+    return 1 if complaints else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve()))

@@ -1,0 +1,198 @@
+// Files that fill, hang, move and vanish, and queues that do.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "logchute/sink.h"
+#include "tests/support/queues.h"
+
+namespace logchute::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+class files : public scene {
+ protected:
+  void send(const std::string& message) { ASSERT_EQ(logchute({"send", message}).status, 0); }
+  [[nodiscard]] bool stat_says(const std::string& text) const {
+    return eventually([&] { return logchute({"stat"}).out.find(text) != std::string::npos; });
+  }
+  static void expect_counted_from_1(const std::string& text, std::size_t count) {
+    const strings lines = lines_of(text);
+    ASSERT_EQ(lines.size(), count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::string number = std::to_string(i + 1) + ' ';
+      ASSERT_EQ(lines[i], number + std::string(100 - number.size(), 'x'));
+    }
+  }
+};
+
+TEST_F(files, are_appended_to_and_an_unfinished_line_is_ended_first) {
+  write_file(file, "old\ntorn");
+  send("one");
+  collect_all({"-o", "message"});
+  send("two");
+  EXPECT_EQ(collect_all({"-o", "message"}), "old\ntorn\none\ntwo\n");
+}
+
+TEST_F(files, a_new_queue_of_the_same_name_has_all_its_records_written) {
+  for (const char* message : {"same", "same"}) {
+    send(message);
+    collect_all({"-o", "message"});
+    ASSERT_EQ(logchute({"remove"}).status, 0);
+  }
+  EXPECT_EQ(read_file(file), "same\nsame\n");
+}
+
+TEST_F(files, after_a_rename_or_a_deletion_records_go_to_a_new_file_at_the_path) {
+  process collector = start_collector({"-o", "message"});
+  send("one");
+  ASSERT_EQ(flushed(), "one\n");
+  std::filesystem::rename(file, file + ".1");
+  send("two");
+  EXPECT_EQ(flushed(), "two\n");
+  std::filesystem::remove(file);
+  collector.signal(SIGHUP);
+  send("three");
+  EXPECT_EQ(flushed(), "three\n");
+  std::filesystem::resize_file(file, 0);
+  send("four");
+  EXPECT_EQ(flushed(), "four\n");
+  EXPECT_EQ(read_file(file + ".1"), "one\n");
+}
+
+TEST_F(files, a_second_collector_refuses_the_same_file_or_queue) {
+  const process first = start_collector();
+  const temp_queue other;
+  const outcome same_file = logchute({"collect", "--queue", other.name(), "--file", file});
+  EXPECT_EQ(same_file.status, 1);
+  EXPECT_THAT(same_file.err, HasSubstr("already being written"));
+  const outcome same_queue = logchute({"collect", "--file", folder / "other.log"});
+  EXPECT_EQ(same_queue.status, 1);
+  EXPECT_THAT(same_queue.err, HasSubstr("process " + std::to_string(first.pid())));
+  EXPECT_FALSE(std::filesystem::exists(folder / "other.log"));
+}
+
+TEST_F(files, a_full_disk_is_reported_delays_no_other_file_and_resumes_by_itself) {
+  const small_disk disk("8m");
+  if (!disk.mounted()) GTEST_SKIP() << "mounting a tmpfs needs root";
+  write_file(disk / "ballast", std::string(7 * MiB, 'x'));
+  const process collector = start_collector({"--file", disk / "full.log", "-o", "message"});
+  ASSERT_EQ(logchute({"send", "--count", "50000"}).status, 0);
+
+  EXPECT_TRUE(stat_says("No space left"));
+  EXPECT_EQ(logchute({"stat", "--check"}).status, 1);
+  EXPECT_EQ(logchute({"flush", "--timeout", "10ms"}).status, 1);
+  EXPECT_TRUE(eventually([&] { return std::filesystem::file_size(file) == 50'000 * 101; }));
+
+  std::filesystem::remove(disk / "ballast");
+  expect_counted_from_1(flushed(), 50'000);
+  expect_counted_from_1(read_file(disk / "full.log"), 50'000);
+  EXPECT_THAT(lines_of(collector.err()),
+              ElementsAre(HasSubstr("No space left"), HasSubstr("again")));
+  EXPECT_EQ(logchute({"stat", "--check"}).status, 0);
+}
+
+TEST_F(files, a_collector_that_must_leave_a_full_disk_leaves_the_records_for_the_next) {
+  const small_disk disk("8m");
+  if (!disk.mounted()) GTEST_SKIP() << "mounting a tmpfs needs root";
+  write_file(disk / "ballast", std::string(7 * MiB, 'x'));
+  file = disk / "full.log";
+  process collector = start_collector({"-o", "message"});
+  ASSERT_EQ(logchute({"send", "--count", "50000"}).status, 0);
+  EXPECT_EQ(collector.stop_with(SIGINT), 1);
+  EXPECT_THAT(collector.err(), HasSubstr("records still in queue"));
+  std::filesystem::remove(disk / "ballast");
+  expect_counted_from_1(collect_all({"-o", "message"}), 50'000);
+}
+
+TEST_F(files, a_hung_file_is_moved_on_only_at_the_limit_and_is_told_what_it_missed) {
+  const std::string pipe = folder / "pipe";
+  ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);
+  const int unread = ::open(pipe.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  process collector = start_collector({"--file", pipe, "--queue-size", "8MiB"});
+  ASSERT_EQ(logchute({"send", "--count", "20000"}).status, 0);
+  EXPECT_TRUE(stat_says("has hung"));
+  EXPECT_TRUE(eventually([&] { return tally_of(read_file(file)).arrived == 20'000; }));
+  EXPECT_GT(status(name).used_bytes, 2'000'000) << "the pipe's records must still be waiting";
+
+  ASSERT_EQ(logchute({"send", "--count", "60000"}).status, 0);
+  process cat({"cat", pipe});
+  const tally healthy = tally_of(flushed());
+  EXPECT_EQ(healthy.arrived, 80'000);
+  EXPECT_EQ(healthy.announced, 0);
+
+  EXPECT_EQ(collector.stop_with(SIGINT), 0);
+  cat.wait();
+  const tally hung = tally_of(cat.out());
+  EXPECT_GT(hung.announced, 0);
+  EXPECT_EQ(hung.arrived + hung.announced, 80'000);
+  ::close(unread);
+}
+
+TEST_F(files, large_records_go_to_the_large_file_and_leave_one_line_in_their_place) {
+  const std::string large = noise(300'000, 1);
+  spdlog::logger log("app", std::make_shared<sink>(name));
+  log.info("before");
+  log.info(large);
+  log.set_pattern("<%v>");
+  log.info("first line\n" + large);
+  log.info("after");
+  EXPECT_THAT(lines_of(collect_all({"--large-file", "large.log"})),
+              ElementsAre(EndsWith("before"),
+                          EndsWith("[info] " + large.substr(0, 120) +
+                                   "... [300000 bytes, record 2, in large.log]"),
+                          "<first line... [300011 bytes, record 3, in large.log]>", "<after>"));
+  EXPECT_THAT(lines_of(read_file(folder / "large.log")),
+              ElementsAre(EndsWith("[info] " + large), "<first line", large + '>'));
+}
+
+TEST_F(files, the_writers_of_a_deleted_queue_and_of_its_successor_are_both_served) {
+  process collector = start_collector({"-o", "message"});
+  std::optional<writer> old(name);
+  old->write("old 1");
+  ASSERT_EQ(flushed(), "old 1\n");
+  std::filesystem::remove(queue.path());
+  send("new 1");
+  ASSERT_EQ(flushed(), "old 1\nnew 1\n");
+  old->write("old 2");
+  EXPECT_TRUE(eventually([&] { return read_file(file).ends_with("old 2\n"); }));
+
+  old.reset();
+  const std::string maps = "/proc/" + std::to_string(collector.pid()) + "/maps";
+  EXPECT_TRUE(
+      eventually([&] { return read_file(maps).find(".queue (deleted)") == std::string::npos; }));
+  send("new 2");
+  EXPECT_EQ(collector.stop_with(SIGINT), 0);
+  EXPECT_EQ(read_file(file), "old 1\nnew 1\nold 2\nnew 2\n");
+}
+
+TEST_F(files, a_standby_takes_over_and_numbers_go_on) {
+  process active = start_collector({"-o", "json"});
+  process standby = start({"collect", "--standby", "--file", file, "-o", "json"});
+  send("one");
+  ASSERT_THAT(flushed(), HasSubstr("one"));
+  EXPECT_EQ(status(name).reader_pid, active.pid());
+  active.stop_with(SIGKILL);
+  send("two");
+  EXPECT_THAT(lines_of(flushed()),
+              ElementsAre(HasSubstr(R"({"seq":1,)"), HasSubstr(R"({"seq":2,)")));
+  EXPECT_EQ(status(name).reader_pid, standby.pid());
+}
+
+TEST_F(files, a_clock_that_steps_back_changes_no_order) {
+  sink to(name);
+  for (const int hours : {5, 1, 3}) {
+    const std::string text = std::to_string(hours);
+    to.log({spdlog::log_clock::time_point(std::chrono::hours(hours)),
+            {},
+            "app",
+            spdlog::level::info,
+            text});
+  }
+  EXPECT_EQ(collect_all({"-o", "message"}), "5\n1\n3\n");
+}
+
+}  // namespace
+}  // namespace logchute::test

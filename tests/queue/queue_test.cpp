@@ -1,0 +1,231 @@
+// The public queue library.
+#include "logchute/queue.h"
+
+#include <deque>
+#include <random>
+#include <thread>
+
+#include "tests/support/queues.h"
+
+namespace logchute::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+using bare_queue = scene;
+
+TEST_F(bare_queue, gives_records_back_in_order_with_gapless_numbers) {
+  writer out(name);
+  const std::string binary("\0\xff\n", 3);
+  for (const std::string& text : strings{"one", "", binary}) ASSERT_TRUE(out.write(text));
+
+  reader in(name);
+  EXPECT_EQ(in.next_size(), 3);
+  EXPECT_EQ(in.next_size(), 3) << "asking must not take the record";
+  std::uint64_t seq = 0;
+  for (const std::string& text : strings{"one", "", binary}) {
+    const message next = in.read().value();
+    EXPECT_EQ(next.data, text);
+    EXPECT_EQ(next.seq, ++seq);
+  }
+  EXPECT_FALSE(in.read(0s));
+  EXPECT_FALSE(in.next_size(1ms));
+}
+
+TEST_F(bare_queue, carries_every_size_around_the_edges_of_blocks) {
+  for (const bool checksums : {false, true}) {
+    const temp_queue own;
+    writer out(own.name(), {.limit = 64 * KiB, .block_size = KiB, .checksums = checksums});
+    reader in(own.name());
+    for (std::size_t size = 0; size < 3 * KiB + 20; ++size) {
+      const std::string text = noise(size, size);
+      ASSERT_TRUE(out.write(text));
+      ASSERT_EQ(in.read(0s).value().data, text) << size;
+    }
+  }
+}
+
+TEST_F(bare_queue, takes_a_record_of_half_its_limit_and_counts_a_larger_one) {
+  writer out(name, {.limit = MiB});
+  ASSERT_EQ(out.max_record_size(), MiB / 2);
+  const std::string half = noise(MiB / 2, 1);
+  EXPECT_FALSE(out.write(half + 'x'));
+  EXPECT_TRUE(out.write(half));
+  EXPECT_THAT(read_all(name), ElementsAre("lost 1", half));
+}
+
+TEST_F(bare_queue, a_random_mix_of_writes_reads_and_restarts_matches_a_plain_list) {
+  std::mt19937 random(7);
+  writer out(name, {.limit = 256 * KiB, .block_size = KiB});
+  std::optional<reader> in(name);
+  std::deque<std::string> expected;
+  std::size_t waiting = 0;
+  for (int step = 0; step < 6000; ++step) {
+    if (const auto choice = random() % 100; choice < 52 && waiting < 32 * KiB) {
+      expected.push_back(noise(random() % (choice < 4 ? 9000 : 200), random()));
+      waiting += expected.back().size() + 32;
+      ASSERT_TRUE(out.write(expected.back()));
+    } else if (choice == 98) {
+      in.reset();
+      in.emplace(name);
+    } else if (choice == 99 && in->next_size(0s).has_value()) {
+      ASSERT_EQ(dumped(name), strings(expected.begin(), expected.end()));
+    } else if (const auto next = in->read(0s)) {
+      ASSERT_FALSE(expected.empty());
+      ASSERT_EQ(next->data, expected.front());
+      waiting -= expected.front().size() + 32;
+      expected.pop_front();
+    } else {
+      ASSERT_TRUE(expected.empty());
+    }
+  }
+}
+
+TEST_F(bare_queue, a_write_that_returned_comes_before_any_that_began_later) {
+  constexpr int turns = 20'000;
+  writer out(name);
+  std::atomic<int> turn = 0;
+  std::atomic<bool> done = false;
+  // Bystanders keep the lanes busy, so that the turns land in different blocks.
+  std::jthread bystander([&] {
+    for (int i = 0; i < 200'000 && !done; ++i) out.write("-");
+  });
+  const auto take_turns = [&](int first) {
+    for (int mine = first; mine < turns; mine += 2) {
+      while (turn.load() != mine) std::this_thread::yield();
+      out.write(std::to_string(mine));
+      turn.store(mine + 1);
+    }
+  };
+  const std::jthread even(take_turns, 0);
+  const std::jthread odd(take_turns, 1);
+  reader in(name);
+  for (int expected = 0; expected < turns;) {
+    if (const std::string_view text = in.read().value().data; text != "-") {
+      ASSERT_EQ(text, std::to_string(expected++));
+    }
+  }
+  done = true;
+}
+
+TEST_F(bare_queue, small_writers_cannot_starve_large_ones) {
+  const queue_options options{.limit = MiB, .when_full = when_full::block};
+  reader in(name, options);
+  const auto flood = [&] {
+    writer out(name, options);
+    while (out.write(std::string(500, 's'))) {
+    }
+    return 1;
+  };
+  const auto large = [&] {
+    writer out(name, options);
+    return out.write(std::string(out.max_record_size(), 'L')) ? 0 : 1;
+  };
+  const process first(flood);
+  const process second(flood);
+  ASSERT_TRUE(eventually([&] { return status(name).used_bytes > MiB * 8 / 10; }));
+  const process third(large);
+  const process fourth(large);
+
+  // A slow reader keeps the queue at its limit, and frees it a little at a time.
+  int small = 0;
+  for (int seen = 0; seen < 2;) {
+    if (in.read().value().data.size() == MiB / 2) {
+      ++seen;
+    } else if (++small % 50 == 0) {
+      std::this_thread::sleep_for(1ms);
+      ASSERT_LT(small, 3'000'000);
+    }
+  }
+}
+
+TEST_F(bare_queue, a_sleeping_reader_is_woken_and_uses_no_processor_meanwhile) {
+  writer out(name);
+  process sleeper([&] { return reader(name).read().value().data == "wake up" ? 0 : 1; });
+  const auto mapped = observe(name);
+  ASSERT_TRUE(
+      eventually([&] { return (mapped->header().ticket.load() & layout::sleep_bit) != 0; }));
+  const std::uint32_t rings = mapped->header().bell.load();
+  sleeper.signal(SIGSTOP);
+  ASSERT_TRUE(sleeper.wait_until_stopped());
+  const bool asleep = (mapped->header().ticket.load() & layout::sleep_bit) != 0;
+  out.write("wake up");
+  out.write("again");
+  EXPECT_EQ(mapped->header().bell.load() - rings, asleep ? 1 : 0) << "one system call at most";
+  sleeper.signal(SIGCONT);
+  EXPECT_EQ(sleeper.wait(), 0);
+}
+
+TEST_F(bare_queue, dump_leaves_the_records_where_they_are) {
+  writer out(name);
+  const strings records{"a", noise(100'000, 1), "c"};
+  for (const std::string& text : records) out.write(text);
+  EXPECT_EQ(dumped(name), records);
+  EXPECT_EQ(read_all(name), records);
+  EXPECT_THAT(dumped(name), testing::IsEmpty());
+}
+
+TEST_F(bare_queue, dump_beside_a_busy_reader_shows_only_whole_records_in_order) {
+  writer out(name, {.limit = MiB, .when_full = when_full::block});
+  const process reading([&] {
+    for (reader in(name); in.read();) {
+    }
+    return 1;
+  });
+  const process writing([&] {
+    for (std::uint64_t i = 1; out.write(noise(i % 50 == 0 ? 20'000 : 100, i)); ++i) {
+    }
+    return 1;
+  });
+  int shown = 0;
+  ASSERT_TRUE(eventually([&] {
+    std::uint64_t last = 0;
+    dump(name, [&](const message& each) {
+      EXPECT_GT(each.seq, std::exchange(last, each.seq));
+      EXPECT_TRUE(each.data == noise(each.seq % 50 == 0 ? 20'000 : 100, each.seq)) << each.seq;
+      ++shown;
+    });
+    return shown > 3000 || HasFailure();
+  }));
+}
+
+TEST_F(bare_queue, a_second_reader_is_told_who_has_it) {
+  const reader first(name);
+  EXPECT_THAT(error_of([&] { reader{name}; }), HasSubstr("process " + std::to_string(::getpid())));
+}
+
+TEST_F(bare_queue, create_and_open_do_only_what_they_say) {
+  EXPECT_THAT(error_of([&] { writer(name, {.mode = open_mode::open}); }),
+              HasSubstr("does not exist"));
+  const writer made(name, {.mode = open_mode::create});
+  EXPECT_THAT(error_of([&] { writer(name, {.mode = open_mode::create}); }),
+              HasSubstr("already exists"));
+  EXPECT_EQ(error_of([&] { writer(name, {.mode = open_mode::open}); }), "");
+}
+
+TEST_F(bare_queue, impossible_options_are_named_and_make_no_file) {
+  EXPECT_THAT(error_of([&] { writer(name, {.limit = 100}); }), HasSubstr("queue size of 100 B"));
+  EXPECT_THAT(error_of([&] { writer(name, {.limit = UINT64_MAX}); }), HasSubstr("to 64 GiB"));
+  EXPECT_THAT(error_of([&] { writer(name, {.block_size = 3000}); }), HasSubstr("power of two"));
+  EXPECT_THAT(error_of([&] { writer(name, {.group = "no-such-group"}); }), HasSubstr("no group"));
+  EXPECT_THAT(error_of([&] { writer("a\nb"); }), HasSubstr("control character"));
+  EXPECT_THAT(error_of([&] { writer(std::string(500, 'n')); }), HasSubstr("at most 464"));
+  EXPECT_THAT(error_of([&] { writer(folder / "missing/queue"); }), HasSubstr("cannot create"));
+  EXPECT_FALSE(std::filesystem::exists(queue.path()));
+}
+
+TEST_F(bare_queue, remove_refuses_one_that_is_in_use_or_not_empty) {
+  std::optional<writer> out(name);
+  out->write("precious");
+  EXPECT_THAT(error_of([&] { remove_queue(name); }), HasSubstr("in use by 1 writer"));
+  out.reset();
+  EXPECT_THAT(error_of([&] { remove_queue(name); }), HasSubstr("not empty"));
+  EXPECT_THAT(read_all(name), ElementsAre("precious"));
+  remove_queue(name);
+  EXPECT_FALSE(std::filesystem::exists(queue.path()));
+}
+
+}  // namespace
+}  // namespace logchute::test
