@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "collector/platform/process.h"
+#include "collector/platform/terminal.h"
 #include "collector/report.h"
 #include "shared/queue/description.h"
 #include "shared/util/paths.h"
@@ -65,8 +66,8 @@ std::vector<file_options> collecting::files_for(const queue_name& name) const {
     if (files.size() == checkpoint_slot::most_files) {
       throw usage_error("there are too many files; name at most " + std::to_string(files.size()));
     }
-    files.push_back(
-        {path, style_, holds, streams_.large_size, to_utf8(to_path(large_file_).filename())});
+    files.push_back({path, style_, path == "-" && platform::output_is_terminal(), holds,
+                     streams_.large_size, to_utf8(to_path(large_file_).filename())});
   };
   for (const std::string& path : files_.empty() ? std::vector{name.stem() + ".log"} : files_) {
     add(path, large_file_.empty() ? part::all : part::small);

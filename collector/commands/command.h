@@ -68,6 +68,8 @@ struct queue_choice {
   void add_to(command& target);
   // Opens a queue that must exist. If it does not, the error names the user's active ones.
   [[nodiscard]] std::unique_ptr<mapped_queue> observe() const;
+  // Names the user's active queues if this one exists, and has no reader, writer or record.
+  static void mention_if_unused(const mapped_queue& queue);
 
   std::string name;
   queue_options options;

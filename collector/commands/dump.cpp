@@ -1,5 +1,6 @@
 #include "collector/commands/command.h"
-#include "collector/platform/output_file.h"
+#include "collector/platform/terminal.h"
+#include "collector/tail/printer.h"
 #include "shared/queue/observer.h"
 
 namespace logchute {
@@ -11,11 +12,16 @@ struct dump_command {
 
   [[nodiscard]] int run() const {
     const auto queue = choice.observe();
-    auto file = platform::output_file::standard_output();
-    output out([&](std::string_view bytes) { file.append(bytes); });
-    renderer text(style);
-    visit_waiting(*queue, [&](std::string_view records) { text.render_all(records, out); });
-    out.flush();
+    printer out({style, platform::output_is_terminal(), color_is_welcome()},
+                platform::write_output);
+    try {
+      visit_waiting(*queue,
+                    [&](std::string_view records) { out.print(queue->identity(), records); });
+      out.flush();
+    } catch (const platform::output_closed&) {
+      return 0;  // the reader has all that it wanted
+    }
+    queue_choice::mention_if_unused(*queue);
     return 0;
   }
 };

@@ -4,7 +4,6 @@
 #include <boost/json/serialize.hpp>
 
 #include "collector/commands/command.h"
-#include "collector/report.h"
 #include "collector/stream/stream_service.h"
 #include "shared/queue/observer.h"
 #include "shared/util/units.h"
@@ -112,10 +111,7 @@ struct stat_command {
     } else {
       print(facts);
     }
-    if (const std::string hint = active_queues_hint(queue->name());
-        !hint.empty() && !queue->has_reader() && !queue->has_writers() && !has_waiting(*queue)) {
-      report(queue->name().label() + " is unused" + hint);
-    }
+    queue_choice::mention_if_unused(*queue);
     return check && !facts.at("problems").as_array().empty() ? exit_failure : 0;
   }
 };

@@ -5,6 +5,8 @@
 #include <charconv>
 
 #include "collector/commands/command.h"
+#include "collector/report.h"
+#include "shared/queue/observer.h"
 
 namespace logchute {
 
@@ -26,6 +28,12 @@ std::unique_ptr<mapped_queue> queue_choice::observe() const {
     throw no_such_queue(missing.what() +
                         (hint.empty() ? "; an application or `logchute collect` makes it" : hint));
   }
+}
+
+void queue_choice::mention_if_unused(const mapped_queue& queue) {
+  if (queue.has_reader() || queue.has_writers() || has_waiting(queue)) return;
+  const std::string hint = active_queues_hint(queue.name());
+  if (!hint.empty()) report(queue.name().label() + " is unused" + hint);
 }
 
 std::string active_queues_hint(const queue_name& except) {

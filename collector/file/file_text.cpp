@@ -2,9 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "collector/tail/printer.h"
+
 namespace logchute {
 
 void file_text::render(std::string_view plain_entries, output& out) {
+  if (!options_.terminal) return render_part(plain_entries, out);
+  output inert([&](std::string_view text) { append_inert(text, out); });
+  render_part(plain_entries, inert);
+  inert.flush();
+}
+
+void file_text::render_part(std::string_view plain_entries, output& out) {
   if (options_.holds == file_options::part::all) return renderer_.render_all(plain_entries, out);
 
   for (const entry item : entries(plain_entries)) {

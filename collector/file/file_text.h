@@ -16,6 +16,7 @@ struct file_options {
 
   std::string path;  // "-" is standard output
   format style = format::text;
+  bool terminal = false;  // logged text must not drive it
   part holds = part::all;
   std::uint64_t large_size = 0;  // unless it holds all: records over this are large
   std::string large_file;        // if it holds the small ones: where the large ones are
@@ -29,6 +30,7 @@ class file_text {
   void render(std::string_view plain_entries, output& out);
 
  private:
+  void render_part(std::string_view plain_entries, output& out);
   void render_stand_in(record large, output& out);
 
   file_options options_;

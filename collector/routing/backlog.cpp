@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A cursor that is further behind than this copies from the queue again.
-constexpr std::uint64_t most_kept = 16 * MiB;
+constexpr std::uint64_t most_kept = 40 * MiB;
 constexpr auto stall_time = 250ms;
 
 }  // namespace

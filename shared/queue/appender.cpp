@@ -15,7 +15,7 @@ using layout::block_word;
 constexpr auto relaxed = std::memory_order_relaxed;
 
 // How long a write waits for the reader to free a block before it takes from the reserve.
-constexpr auto brief_wait = 1ms;
+constexpr auto brief_wait = 1000us;
 constexpr auto stall_time =
     50ms;  // a reader that has freed nothing for this long is not waited for
 constexpr auto reader_probe_interval = 100ms;

@@ -22,6 +22,8 @@ std::uint64_t checksum_of(const mapped_queue& queue, const batch::chain& chain) 
 scanner::scanner(const mapped_queue& queue, bool is_reader)
     : queue_(queue),
       is_reader_(is_reader),
+      // Blocks are freed a batch at a time, so one must not hold much of a small queue.
+      batch_limit_(std::min(batch::target_size, queue.geometry().limit() / 8)),
       blocks_(queue, is_reader),
       // Damage to it must not hide the refusals to come.
       reported_(
@@ -74,7 +76,7 @@ batch scanner::take() {
 }
 
 bool scanner::has_room_for(std::uint64_t size) {
-  if (batch_closed_ || (batch_.size != 0 && batch_.size + size > batch::target_size)) return false;
+  if (batch_closed_ || (batch_.size != 0 && batch_.size + size > batch_limit_)) return false;
   batch_.size += size;
   return true;
 }
@@ -110,7 +112,7 @@ LOGCHUTE_ALWAYS_INLINE void scanner::take_run(block_cursor& cursor, std::uint64_
   std::uint64_t size = batch_.size;
   cursor.advance_while(layout::ticket_tag, std::min(bound, layout::ticket_tag | number_mask),
                        [&](char* start, const entry_header& header) {
-                         if (size + entry_size(header.size) > batch::target_size) return false;
+                         if (size + entry_size(header.size) > batch_limit_) return false;
                          size += entry_size(header.size);
                          // Each header gives the next one's place, so the hardware cannot look
                          // ahead.

@@ -43,6 +43,7 @@ class scanner {
 
   const mapped_queue& queue_;
   bool is_reader_;
+  std::uint64_t batch_limit_;
   block_watch blocks_;
   merge steps_;
 

@@ -99,6 +99,17 @@ TEST_F(commands, json_has_every_field_and_stays_valid_whatever_is_logged) {
   EXPECT_EQ(found.at("message").as_string(), nasty.substr(0, 12) + "\xef\xbf\xbd\xef\xbf\xbd");
 }
 
+TEST_F(commands, logged_escapes_are_inert_on_a_terminal_and_kept_in_a_file) {
+  const std::string escape = "a\x1b]0;title\ab";
+  logchute({"send", escape});
+  EXPECT_EQ(logchute({"dump", "-o", "message"}).out, escape + '\n');
+  for (const std::string command : {" dump", " collect --transient --file -"}) {
+    const outcome on_terminal =
+        run({"script", "-qec", program + command + " -o message -q " + name, "/dev/null"});
+    EXPECT_THAT(on_terminal.out, HasSubstr(R"(a\x1b]0;title\x07b)"));
+  }
+}
+
 TEST_F(commands, stat_needs_no_collector) {
   writer out(name, {.limit = MiB});
   out.write(std::string(5000, 'x'));
