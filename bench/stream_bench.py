@@ -100,12 +100,18 @@ def one_tail(program: str, options: argparse.Namespace) -> None:
             start = time.monotonic()
             flood(site)
             site.run("flush")
-            eventually(lambda: tail.out.stat().st_size >= site.file.stat().st_size
-                       or site.subscribers()[0]["missed"])
+            eventually(
+                lambda: tail.out.stat().st_size >= site.file.stat().st_size
+                or site.subscribers()[0]["missed"]
+            )
             rates.append(RECORDS / (time.monotonic() - start))
             missed += RECORDS - count_lines(tail.out)
-    row("one local tail, to a file, beside the collector's own", f"{median(rates) / 1e6:.1f} M/s",
-        "5 M/s", median(rates) >= 5e6)
+    row(
+        "one local tail, to a file, beside the collector's own",
+        f"{median(rates) / 1e6:.1f} M/s",
+        "5 M/s",
+        median(rates) >= 5e6,
+    )
     row("  records that it missed", str(missed), "0", missed == 0)
 
     with new_site(program) as site:
@@ -114,7 +120,12 @@ def one_tail(program: str, options: argparse.Namespace) -> None:
         writer = trickle(site, 1000, 3000)
         delay = median(each[1] for each in arrivals(tail, 3000)) * 1e3
         writer.join()
-    row("  median delay from call to output, at 1,000 records/s", f"{delay:.2f} ms", "2 ms", delay < 2)
+    row(
+        "  median delay from call to output, at 1,000 records/s",
+        f"{delay:.2f} ms",
+        "2 ms",
+        delay < 2,
+    )
 
 
 def private_memory(process: Process) -> int:
@@ -178,17 +189,36 @@ def behind_a_large_record(program: str, *arguments: str) -> tuple[Series, float]
     """Small records' delays, and the large one's. It must run in a network namespace of its own."""
     with new_site(program) as site:
         far = site.spawn(["unshare", "--net", "sleep", "600"])
-        eventually(lambda: os.readlink(f"/proc/{far.pid}/ns/net") != os.readlink("/proc/self/ns/net"))
+        eventually(
+            lambda: os.readlink(f"/proc/{far.pid}/ns/net") != os.readlink("/proc/self/ns/net")
+        )
         there = f"nsenter --net=/proc/{far.pid}/ns/net"
-        for command in [f"ip link add near type veth peer name far netns {far.pid}",
-                        "ip address add 10.0.0.1/24 dev near", "ip link set near up",
-                        f"{there} ip address add 10.0.0.2/24 dev far", f"{there} ip link set far up",
-                        f"tc qdisc add dev near root tbf rate {LINK_BITS}bit burst 16kb latency 50ms"]:
+        for command in [
+            f"ip link add near type veth peer name far netns {far.pid}",
+            "ip address add 10.0.0.1/24 dev near",
+            "ip link set near up",
+            f"{there} ip address add 10.0.0.2/24 dev far",
+            f"{there} ip link set far up",
+            f"tc qdisc add dev near root tbf rate {LINK_BITS}bit burst 16kb latency 50ms",
+        ]:
             subprocess.run(command.split(), check=True)
         certificate, key = site.certificate("IP:10.0.0.1")
         site.collect("--listen", "10.0.0.1:7070", "--tls-cert", certificate, "--tls-key", key)
-        tail = site.spawn([*there.split(), site.program, "tail", "-o", "json", "--connect",
-                           "10.0.0.1:7070", "--tls-ca", certificate, *arguments], stdout=subprocess.PIPE)
+        tail = site.spawn(
+            [
+                *there.split(),
+                site.program,
+                "tail",
+                "-o",
+                "json",
+                "--connect",
+                "10.0.0.1:7070",
+                "--tls-ca",
+                certificate,
+                *arguments,
+            ],
+            stdout=subprocess.PIPE,
+        )
         eventually(site.subscribers)
 
         large = os.urandom(LARGE // 2).hex()
@@ -206,12 +236,24 @@ def slow_link(program: str, options: argparse.Namespace) -> None:
         unshare = ["unshare", "--net"] + (["--map-root-user"] if os.geteuid() else [])
         if subprocess.run([*unshare, "true"]).returncode != 0:
             return row("a 10 Mbit/s link (needs a network namespace)", "skipped")
-        subprocess.run([*unshare, sys.executable, __file__, program, "slow-link", "--in-namespace",
-                        *(["--plot", options.plot] if options.plot else [])], check=True)
+        subprocess.run(
+            [
+                *unshare,
+                sys.executable,
+                __file__,
+                program,
+                "slow-link",
+                "--in-namespace",
+                *(["--plot", options.plot] if options.plot else []),
+            ],
+            check=True,
+        )
         return
     quick, large_delay = behind_a_large_record(program)
     ordered, _ = behind_a_large_record(program, "--ordered")
-    p99, ordered_p99 = (quantiles([delay for _, delay in each], n=100)[98] for each in (quick, ordered))
+    p99, ordered_p99 = (
+        quantiles([delay for _, delay in each], n=100)[98] for each in (quick, ordered)
+    )
     share = LARGE * 8 / large_delay / LINK_BITS
     row("small records behind 8 MiB at 10 Mbit/s: p99 delay", f"{p99 * 1e3:.0f} ms")
     row("  with --ordered", f"{ordered_p99 * 1e3:.0f} ms")

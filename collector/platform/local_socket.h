@@ -2,6 +2,7 @@
 // logchute::error.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -44,8 +45,8 @@ std::optional<socket_handle> connect_locally(const std::string& path,
                                              const std::string& queue_path);
 
 // Keeps little unsent data in a TCP socket, where nothing could overtake it, and has the kernel end
-// a connection whose peer has stopped acknowledging.
-void tune_for_priority(socket_handle socket);
+// a connection whose peer acknowledges nothing for `silence`.
+void tune_for_priority(socket_handle socket, std::chrono::milliseconds silence);
 // About how many bytes a socket that is ready for writing should be given. It also fits a TCP
 // socket's buffer to the link.
 std::size_t send_room(socket_handle socket, bool tcp);

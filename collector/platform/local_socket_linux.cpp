@@ -28,7 +28,6 @@ namespace logchute::platform {
 namespace {
 
 constexpr int most_unsent = 16 * KiB;  // 13 ms of a 10 Mbit/s link
-constexpr int unacknowledged_ms = 30'000;
 
 class descriptor {
  public:
@@ -180,10 +179,10 @@ std::optional<socket_handle> connect_locally(const std::string& path,
   return socket.release();
 }
 
-void tune_for_priority(socket_handle socket) {
+void tune_for_priority(socket_handle socket, std::chrono::milliseconds silence) {
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, most_unsent);
-  set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, unacknowledged_ms);
+  set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(silence.count()));
 }
 
 std::size_t send_room(socket_handle socket, bool tcp) {

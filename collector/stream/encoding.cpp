@@ -13,9 +13,9 @@ using piece_list = std::span<const std::string_view>;
 
 // Calls visit(frame, its pieces) for each frame.
 template <class Visit>
-void each_frame(const batch& from, Visit visit) {
+void each_frame(const frame_batch& from, Visit visit) {
   piece_list rest = from.pieces;
-  for (const batch::frame& frame : from.frames) {
+  for (const frame_batch::frame& frame : from.frames) {
     visit(frame, rest.first(frame.pieces));
     rest = rest.subspan(frame.pieces);
   }
@@ -24,7 +24,7 @@ void each_frame(const batch& from, Visit visit) {
 // One for each engine rather than each subscriber, since its buffers are large.
 class json_writer {
  public:
-  void write(const batch::frame& frame, piece_list pieces) {
+  void write(const frame_batch::frame& frame, piece_list pieces) {
     if (frame.kind == frame_kind::records) {
       for (const std::string_view piece : pieces) renderer_.render_all(piece, output_);
     } else if (frame.kind == frame_kind::fragment) {
@@ -80,9 +80,9 @@ class json_writer {
 
 }  // namespace
 
-void encode_frames(const batch& from, wire& out) {
+void encode_frames(const frame_batch& from, wire& out) {
   for (const parcel_ptr& owner : from.owners) out.keep(owner);
-  each_frame(from, [&](const batch::frame& frame, piece_list pieces) {
+  each_frame(from, [&](const frame_batch::frame& frame, piece_list pieces) {
     const bool fragment = frame.kind == frame_kind::fragment;
     std::size_t size = fragment ? sizeof(fragment_header) : 0;
     for (const std::string_view piece : pieces) size += piece.size();
@@ -96,10 +96,11 @@ void encode_frames(const batch& from, wire& out) {
   });
 }
 
-void encode_json(const batch& from, wire& out) {
+void encode_json(const frame_batch& from, wire& out) {
   thread_local json_writer writer;
-  each_frame(from,
-             [](const batch::frame& frame, piece_list pieces) { writer.write(frame, pieces); });
+  each_frame(from, [](const frame_batch::frame& frame, piece_list pieces) {
+    writer.write(frame, pieces);
+  });
   writer.flush_to(out);
 }
 

@@ -6,9 +6,9 @@
 
 namespace logchute {
 
-void encode_frames(const batch& from, wire& out);
+void encode_frames(const frame_batch& from, wire& out);
 
 // One JSON object a line. Each fragment is a line of its own, so that others can come between.
-void encode_json(const batch& from, wire& out);
+void encode_json(const frame_batch& from, wire& out);
 
 }  // namespace logchute

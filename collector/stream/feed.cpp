@@ -31,7 +31,7 @@ class subscription_body final : public feed {
   state fill(std::size_t room, wire& out) override {
     const instant now = steady_clock::now();
     if (now >= closes_) subscriber_->finish(frame_kind::end);
-    batch taken;
+    frame_batch taken;
     // JSON is longer than the entries that it comes from.
     const state result = subscriber_->take(frames_ ? room : room / 2, now, taken);
     if (frames_) {
@@ -49,9 +49,9 @@ class subscription_body final : public feed {
   }
 
  private:
-  void add_cursor_line(const batch& taken, wire& out) {
+  void add_cursor_line(const frame_batch& taken, wire& out) {
     if (taken.frames.empty()) return;
-    for (const batch::frame& each : taken.frames) reached_.advance(each.after);
+    for (const frame_batch::frame& each : taken.frames) reached_.advance(each.after);
     out.copy(fmt::format("{{\"cursor\":\"{}\"}}\n", reached_.text()));
   }
 

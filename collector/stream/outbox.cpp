@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_named_records = 16;
 
-void add_piece(batch& out, const parcel_ptr& owner, std::string_view bytes) {
+void add_piece(frame_batch& out, const parcel_ptr& owner, std::string_view bytes) {
   if (out.owners.empty() || out.owners.back() != owner) out.owners.push_back(owner);
   out.pieces.push_back(bytes);
   out.bytes += bytes.size();
@@ -140,7 +140,7 @@ instant outbox::oldest() const {
 
 // Going out --------------------------------------------------------------------------------------
 
-void outbox::take(std::size_t room, instant now, batch& out) {
+void outbox::take(std::size_t room, instant now, frame_batch& out) {
   take_notices(out);
   bool low_was_served = false;
   while (out.bytes < room) {
@@ -183,7 +183,7 @@ outbox::sub_queue* outbox::choose(instant now) {
   return next;
 }
 
-void outbox::take_notices(batch& out) {
+void outbox::take_notices(frame_batch& out) {
   if (notices_.empty()) return;
   const std::uint64_t identity = pushed_.positions().back().queue_identity;
   const position here = position_in(identity);
@@ -198,7 +198,7 @@ void outbox::take_notices(batch& out) {
   notices_.clear();
 }
 
-void outbox::take_front(sub_queue& from, std::size_t room, batch& out) {
+void outbox::take_front(sub_queue& from, std::size_t room, frame_batch& out) {
   item& front = from.front();
   const std::uint64_t identity = front.owner->queue_identity;
   if (front.fragmented) {
@@ -225,7 +225,7 @@ void outbox::take_front(sub_queue& from, std::size_t room, batch& out) {
   out.frames.back().after = position_in(identity);
 }
 
-void outbox::take_fragment(batch& out) {
+void outbox::take_fragment(frame_batch& out) {
   sub_queue& queue = queues_[low];
   item& front = queue.front();
   if (exempt_ == 0) {
@@ -259,7 +259,7 @@ void outbox::age(bool low_was_served, instant now) {
   }
 }
 
-void outbox::mark(frame_kind kind, batch& out) const {
+void outbox::mark(frame_kind kind, frame_batch& out) const {
   for (const position& each : pushed_.positions()) {
     const bool last = &each == &pushed_.positions().back();
     out.frames.push_back({last ? kind : frame_kind::heartbeat, position_in(each.queue_identity)});

@@ -20,11 +20,11 @@ namespace logchute {
 using instant = std::chrono::steady_clock::time_point;
 
 // One write's worth of frames, not yet encoded.
-struct batch {
+struct frame_batch {
   struct frame {
     frame_kind kind;
     position after;
-    std::size_t pieces = 0;    // how many of batch::pieces are its payload
+    std::size_t pieces = 0;    // how many of frame_batch::pieces are its payload
     std::string_view whole{};  // in a fragment, the entry that it is cut from
   };
   std::vector<frame> frames;
@@ -59,9 +59,9 @@ class outbox {
   bool shed_half();
 
   // Fills an empty batch with about `room` bytes: it goes over by a record or a fragment at most.
-  void take(std::size_t room, instant now, batch& out);
+  void take(std::size_t room, instant now, frame_batch& out);
   // Adds a frame with no payload, which tells where the subscriber stands in each queue.
-  void mark(frame_kind kind, batch& out) const;
+  void mark(frame_kind kind, frame_batch& out) const;
 
   [[nodiscard]] bool empty() const { return held_ == 0 && notices_.empty(); }
   [[nodiscard]] instant oldest() const;
@@ -92,9 +92,9 @@ class outbox {
 
   [[nodiscard]] sub_queue* earliest(std::span<const priority> among);
   [[nodiscard]] sub_queue* choose(instant now);
-  void take_notices(batch& out);
-  void take_front(sub_queue& from, std::size_t room, batch& out);
-  void take_fragment(batch& out);
+  void take_notices(frame_batch& out);
+  void take_front(sub_queue& from, std::size_t room, frame_batch& out);
+  void take_fragment(frame_batch& out);
   void age(bool low_was_served, instant now);
   [[nodiscard]] position position_in(std::uint64_t identity) const;
 

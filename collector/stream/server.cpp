@@ -60,6 +60,7 @@ class server::impl {
   impl(const stream_options& options, const stream_host& host, const routes& answers)
       : path_(socket_path(host.queue)),
         access_(host.queue.path, {host.group, options.tail_group}),
+        longest_silence_(std::chrono::ceil<std::chrono::seconds>(6 * options.heartbeat)),
         engines_(options.engines),
         context_{answers, slow_work_, writes_} {
     if (!options.tls_certificate.empty() || !options.tls_key.empty()) {
@@ -155,7 +156,7 @@ class server::impl {
   }
 
   visitor meet_remote(any_protocol::socket& socket, const any_protocol::endpoint& from) {
-    platform::tune_for_priority(socket.native_handle());
+    platform::tune_for_priority(socket.native_handle(), longest_silence_);
     return {.name = name_of(from),
             .over_tcp = true,
             .token = token_,
@@ -204,6 +205,7 @@ class server::impl {
 
   const std::string path_;
   const platform::local_access access_;
+  const std::chrono::seconds longest_silence_;  // of a peer on TCP, which heartbeats prod
   std::string token_;
   std::optional<asio::ssl::context> tls_;
   std::optional<platform::file_id> socket_file_;

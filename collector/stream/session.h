@@ -59,14 +59,15 @@ class session : public std::enable_shared_from_this<session> {
   static constexpr std::size_t small_batch = 4 * KiB;
   static constexpr std::size_t largest_batch = 512 * KiB;
 
-  // Makes what is pending then fail, unless the timer has been put to another use.
+  // Makes what is pending then fail, and closes the connection if that does not end it, unless the
+  // timer has been put to another use.
   void give_up_after(std::chrono::seconds limit) {
     timer_.expires_after(limit);
     timer_.async_wait(if_alive([](session& self, error_code cancelled) {
-      if (!cancelled && self.timer_.expiry() <= std::chrono::steady_clock::now()) {
-        self.channel_.socket().cancel(cancelled);
-        self.out_of_time_ = true;
-      }
+      if (cancelled || self.timer_.expiry() > std::chrono::steady_clock::now()) return;
+      if (std::exchange(self.out_of_time_, true)) return self.channel_.close();
+      self.channel_.socket().cancel(cancelled);
+      self.give_up_after(std::chrono::seconds(5));
     }));
   }
 
@@ -181,6 +182,7 @@ class session : public std::enable_shared_from_this<session> {
 
   // Closing with input unread would reset the connection, and could take the response with it.
   asio::awaitable<void> say_goodbye() {
+    out_of_time_ = true;
     give_up_after(std::chrono::seconds(1));
     if (channel_.tls() != nullptr) {
       co_await channel_.tls()->async_shutdown(asio::use_awaitable);
@@ -188,8 +190,7 @@ class session : public std::enable_shared_from_this<session> {
     }
     channel_.socket().shutdown(asio::socket_base::shutdown_send);
     std::vector<char> ignored(KiB);
-    for (out_of_time_ = false; !out_of_time_;)
-      co_await channel_.read_some(ignored, asio::use_awaitable);
+    for (;;) co_await channel_.read_some(ignored, asio::use_awaitable);
   }
 
   session_context context_;

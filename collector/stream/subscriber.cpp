@@ -44,7 +44,7 @@ void subscriber::on_wake(std::function<void()> wake) {
   wake_ = std::move(wake);
 }
 
-subscriber::state subscriber::take(std::size_t room, instant now, batch& out) {
+subscriber::state subscriber::take(std::size_t room, instant now, frame_batch& out) {
   const std::lock_guard lock(mutex_);
   outbox_.take(room, now, out);
   patience_.sent(out.bytes);

@@ -35,7 +35,7 @@ class subscriber {
 
   // For the engine. wake() is called under the lock, on any thread.
   void on_wake(std::function<void()> wake);
-  state take(std::size_t room, instant now, batch& out);
+  state take(std::size_t room, instant now, frame_batch& out);
   // Call take() by then, even if idle.
   [[nodiscard]] instant heartbeat_due() const { return heartbeat_due_; }
   void leave();

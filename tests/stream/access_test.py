@@ -19,27 +19,42 @@ def user(number, *groups):
 
 class Tcp(StreamTest):
     def remote_tail(self, address, *arguments, status=0):
-        return self.site.run("tail", "--no-follow", "-o", "message", "--connect",
-                             "%s:%d" % address, *arguments, status=status)
+        return self.site.run(
+            "tail",
+            "--no-follow",
+            "-o",
+            "message",
+            "--connect",
+            "%s:%d" % address,
+            *arguments,
+            status=status,
+        )
 
     def test_every_path_needs_the_token(self):
         address = self.site.listen()
         self.site.send(b"secret")
         for path in ("/records", "/records/1", "/status", "/other"):
             self.assertEqual(client.get(address, path).status, 401)
-            self.assertEqual(client.get(address, path, Authorization=f"Bearer {TOKEN}x").status, 401)
+            self.assertEqual(
+                client.get(address, path, Authorization=f"Bearer {TOKEN}x").status, 401
+            )
         self.assertEqual(self.remote_tail(address).lines(), ["secret"])
 
         self.site.environment["LOGCHUTE_TOKEN"] = "a-wrong-one"
         self.remote_tail(address, status=1).says("token is wrong")
         (self.site.folder / "token").write_text(TOKEN + "\n")
-        self.assertEqual(self.remote_tail(address, "--token-file", str(self.site.folder / "token")).lines(), ["secret"])
+        self.assertEqual(
+            self.remote_tail(address, "--token-file", str(self.site.folder / "token")).lines(),
+            ["secret"],
+        )
         self.assertNotIn(TOKEN, "".join(each.err.read_text() for each in self.site.processes))
 
     def test_a_listener_needs_a_token_and_off_loopback_tls(self):
         collect = ("collect", "--file", str(self.site.file), "--listen")
         self.site.run(*collect, "0.0.0.0:0", status=2).says("needs TLS")
-        self.site.run(*collect, "127.0.0.1:0", "--tls-cert", "no", "--tls-key", "no", status=1).says("certificate no")
+        self.site.run(
+            *collect, "127.0.0.1:0", "--tls-cert", "no", "--tls-key", "no", status=1
+        ).says("certificate no")
         del self.site.environment["LOGCHUTE_TOKEN"]
         self.site.run(*collect, "127.0.0.1:0", status=2).says("needs a token")
 
@@ -49,9 +64,13 @@ class Tcp(StreamTest):
         stranger, _ = self.site.certificate("DNS:localhost")
         address = self.site.listen("--tls-cert", certificate, "--tls-key", key)
         self.site.send(b"x" * 300_000)
-        self.assertEqual(self.remote_tail(address, "--tls-ca", certificate).lines(), ["x" * 300_000])
+        self.assertEqual(
+            self.remote_tail(address, "--tls-ca", certificate).lines(), ["x" * 300_000]
+        )
         self.remote_tail(address, "--tls-ca", stranger, status=1).says("cannot trust")
-        self.remote_tail(("localhost", address[1]), "--tls-ca", certificate, status=1).says("hostname mismatch")
+        self.remote_tail(("localhost", address[1]), "--tls-ca", certificate, status=1).says(
+            "hostname mismatch"
+        )
         self.assertEqual(self.remote_tail(address, status=1).lines(), [])
 
     def test_a_remote_tail_reconnects_to_a_new_collector(self):
@@ -88,7 +107,9 @@ class Local(StreamTest):
 
     def may_tail(self, who):
         tail = self.site.start("tail", "--no-follow", "-o", "json", **who)
-        return tail.wait() == 0 and [json.loads(each)["message"] for each in tail.lines()] == ["secret"]
+        return tail.wait() == 0 and [json.loads(each)["message"] for each in tail.lines()] == [
+            "secret"
+        ]
 
     def test_by_default_only_the_owner_subscribes(self):
         self.site.collect(**user(OWNER))
@@ -97,7 +118,9 @@ class Local(StreamTest):
         self.assertFalse(self.may_tail(user(OTHER, OWNER)))
 
     def test_a_tail_group_reads_but_does_not_write(self):
-        self.site.collect("--group", str(WRITERS), "--tail-group", str(READERS), **user(OWNER, WRITERS))
+        self.site.collect(
+            "--group", str(WRITERS), "--tail-group", str(READERS), **user(OWNER, WRITERS)
+        )
         self.site.run("send", "--group", str(WRITERS), "secret", **user(OTHER, WRITERS))
         self.site.run("send", "--group", str(WRITERS), "forged", status=1, **user(OTHER, READERS))
         self.assertTrue(self.may_tail(user(OTHER, WRITERS)))

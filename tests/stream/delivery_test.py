@@ -1,6 +1,9 @@
 """Priority, budgets and bursts, through real sockets."""
 
+import os
 import signal
+import subprocess
+import time
 import unittest
 
 import client
@@ -30,10 +33,9 @@ class Delivery(StreamTest):
         self.site.send(b"x" * 3 * MB)
         while client.FRAGMENT not in stream.kinds:
             stream.read_frame()
-        self.site.run("send", "--count", "1", "--size", "1")
-        self.site.run("flush")
+        time.sleep(0.05)  # at least a heartbeat
         stream.take(1)
-        self.assertIn(client.HEARTBEAT, stream.kinds[stream.kinds.index(client.FRAGMENT):])
+        self.assertIn(client.HEARTBEAT, stream.kinds[stream.kinds.index(client.FRAGMENT) :])
 
     def test_a_cancelled_record_is_named_and_show_fetches_it(self):
         self.site.collect("--stall-time", "10ms")
@@ -78,10 +80,14 @@ class Delivery(StreamTest):
     def test_an_ordered_tail_gets_all_of_a_burst_of_large_records(self):
         self.site.collect()
         tail = self.site.tail("--ordered", "-o", "message")
-        writers = [self.site.start("send", "--count", count, "--size", size)
-                   for count, size in [("2", "20MB"), ("2", "20MB"), ("2000", "100")]]
+        writers = [
+            self.site.start("send", "--count", count, "--size", size)
+            for count, size in [("2", "20MB"), ("2", "20MB"), ("2000", "100")]
+        ]
         self.assertEqual([each.wait() for each in writers], [0, 0, 0])
-        eventually(lambda: sum(self.site.subscribers()[0][key] for key in ("sent", "missed")) == 2004)
+        eventually(
+            lambda: sum(self.site.subscribers()[0][key] for key in ("sent", "missed")) == 2004
+        )
         self.assertEqual(self.site.subscribers()[0]["missed"], 0)
         self.assertEqual(sorted(map(len, tail.lines(at_least=2004))), [100] * 2000 + [20 * MB] * 4)
 
@@ -91,6 +97,23 @@ class Delivery(StreamTest):
         self.site.send(*numbered(300))
         for stream in streams:
             self.assertEqual([each.message for each in stream.take(300)], numbered(300))
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can make a network")
+    def test_heartbeats_find_a_subscriber_that_vanished_without_closing(self):
+        if subprocess.run(["unshare", "--net", "ip", "link"], capture_output=True).returncode:
+            self.skipTest("there are no network namespaces here")
+        holder = self.site.spawn(
+            ["unshare", "--net", "sh", "-c", "ip link set lo up; echo; exec sleep 600"]
+        )
+        holder.lines(at_least=1)
+        inside = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
+        collect = ["collect", "--file", "-", "--listen", "127.0.0.1:7070", "--heartbeat", "100ms"]
+        self.site.spawn([*inside, self.site.program, *collect])
+        eventually(lambda: os.path.exists(self.site.socket))
+        self.site.spawn([*inside, self.site.program, "tail", "--connect", "127.0.0.1:7070"])
+        eventually(self.site.subscribers)
+        subprocess.run([*inside, "ip", "link", "set", "lo", "down"], check=True)
+        eventually(lambda: not self.site.subscribers())
 
     def test_a_collector_that_exits_first_hands_over_what_waits(self):
         collector = self.site.collect()

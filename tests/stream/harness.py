@@ -62,8 +62,11 @@ class Site:
         for process in self.processes:
             process.kill()
             process.wait()
-        complaints = [text for each in self.processes
-                      if "Sanitizer" in (text := each.err.read_text(errors="replace"))]
+        complaints = [
+            text
+            for each in self.processes
+            if "Sanitizer" in (text := each.err.read_text(errors="replace"))
+        ]
         for path in (self.queue, self.socket):
             Path(path).unlink(missing_ok=True)
         shutil.rmtree(self.folder)
@@ -114,9 +117,28 @@ class Site:
     def certificate(self, name: str) -> tuple[str, str]:
         """A self-signed one for a name such as IP:127.0.0.1, and its key."""
         certificate, key = (str(self.folder / f"{name}.{kind}") for kind in ("crt", "key"))
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-days", "2",
-                        "-subj", "/CN=test", "-addext", f"subjectAltName={name}",
-                        "-out", certificate, "-keyout", key], check=True, capture_output=True)
+        subprocess.run(
+            [
+                "openssl",
+                "req",
+                "-x509",
+                "-newkey",
+                "ed25519",
+                "-nodes",
+                "-days",
+                "2",
+                "-subj",
+                "/CN=test",
+                "-addext",
+                f"subjectAltName={name}",
+                "-out",
+                certificate,
+                "-keyout",
+                key,
+            ],
+            check=True,
+            capture_output=True,
+        )
         return certificate, key
 
 

@@ -25,7 +25,7 @@ class streams : public testing::Test {
   }
 
   static subscriber::state send(subscriber& from, receiver& to, std::size_t room = MiB) {
-    batch taken;
+    frame_batch taken;
     const auto state = from.take(room, std::chrono::steady_clock::now(), taken);
     to.receive(taken);
     return state;

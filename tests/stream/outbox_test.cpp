@@ -35,7 +35,7 @@ struct rig {
   }
   void log(const std::vector<sample>& samples) { push(make(samples)); }
   std::size_t send(std::size_t room) {
-    batch taken;
+    frame_batch taken;
     box.take(room, now, taken);
     got.receive(taken);
     return taken.bytes;

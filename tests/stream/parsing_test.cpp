@@ -92,7 +92,7 @@ TEST(parsing, frames_may_be_cut_anywhere_and_fragments_must_fit_together) {
   const parcel_ptr records = parcel_maker()({{std::string(100, 'x')}});
   const std::string_view whole = records->bytes.view();
   const auto fragments = [&](std::size_t second_at) {
-    const batch::frame frame{frame_kind::fragment, {}, 1, whole};
+    const frame_batch::frame frame{frame_kind::fragment, {}, 1, whole};
     wire bytes;
     encode_frames({{frame, frame}, {whole.substr(0, 50), whole.substr(second_at)}}, bytes);
     return flatten(bytes);

@@ -20,8 +20,10 @@ class Protocol(StreamTest):
         self.site.send(b"before", large, NASTY, logger="orders", level="warn")
         records = stream.take(3)
         self.assertEqual([each.message for each in records], [b"before", large, NASTY])
-        self.assertEqual([(each.seq, each.logger, each.level) for each in records],
-                         [(seq, b"orders", 3) for seq in (1, 2, 3)])
+        self.assertEqual(
+            [(each.seq, each.logger, each.level) for each in records],
+            [(seq, b"orders", 3) for seq in (1, 2, 3)],
+        )
         self.assertEqual(stream.kinds.count(client.FRAGMENT), len(large) // 16384 + 1)
 
     def test_a_client_resumes_from_the_cursor_in_the_frames(self):
@@ -38,8 +40,9 @@ class Protocol(StreamTest):
     def test_curl_follows_json_lines_that_stay_valid(self):
         self.site.collect("--heartbeat", "10ms")
         self.site.send(b"earlier")
-        curl = self.site.spawn(["curl", "-sN", "--unix-socket", self.site.socket,
-                                "http://localhost/records?topic=app"])
+        curl = self.site.spawn(
+            ["curl", "-sN", "--unix-socket", self.site.socket, "http://localhost/records?topic=app"]
+        )
         curl.lines(at_least=1)
         self.site.send(b"hidden", logger="other")
         self.site.send(NASTY)
@@ -75,7 +78,9 @@ class Protocol(StreamTest):
         self.assertEqual((response.status, response.read()), (206, large[70000:70010]))
         self.assertEqual(response.headers["Content-Range"], f"bytes 70000-70009/{len(large)}")
         self.assertEqual(client.get(self.site.socket, "/records/1").read(), large)
-        self.assertEqual(client.get(self.site.socket, "/records/1", Range="bytes=9999999-").status, 416)
+        self.assertEqual(
+            client.get(self.site.socket, "/records/1", Range="bytes=9999999-").status, 416
+        )
         self.assertEqual(client.get(self.site.socket, "/records/2").status, 404)
 
     def test_an_idle_stream_has_heartbeats_and_a_closed_one_is_forgotten(self):

@@ -65,7 +65,7 @@ class receiver {
     std::string message;
   };
 
-  void receive(const batch& sent) {
+  void receive(const frame_batch& sent) {
     wire bytes;
     encode_frames(sent, bytes);
     reader_.read(flatten(bytes));

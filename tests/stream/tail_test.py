@@ -41,7 +41,9 @@ class Tail(StreamTest):
         self.site.collect()
         self.site.send(b"plain", b"\x1b[2J\x00\xff", b"x" * 100_000)
         self.site.run("flush")
-        self.assertEqual(self.site.run("tail", "--no-follow").out.read_bytes(), self.site.file.read_bytes())
+        self.assertEqual(
+            self.site.run("tail", "--no-follow").out.read_bytes(), self.site.file.read_bytes()
+        )
 
     def test_options_filter_the_records(self):
         self.site.collect()
@@ -60,13 +62,20 @@ class Tail(StreamTest):
     def test_a_tail_with_an_end_stops_there(self):
         self.site.collect()
         self.site.send(b"in time")
-        self.assertEqual(self.site.run("tail", "-o", "message", "--until", "+200ms").lines(), ["in time"])
+        self.assertEqual(
+            self.site.run("tail", "-o", "message", "--until", "+200ms").lines(), ["in time"]
+        )
 
     def test_wrong_usage_names_the_cause(self):
-        for *arguments, cause in [("tail", "--grep", "(", "missing )"), ("tail", "--since", "soon", "not a time"),
-                                  ("tail", "--cursor", "x", "not a cursor"), ("tail", "-n", "many", "many"),
-                                  ("show", "1", "--bytes", "9-1", "not a range"), ("show", "number"),
-                                  ("collect", "--fragment-size", "1", "out of range")]:
+        for *arguments, cause in [
+            ("tail", "--grep", "(", "missing )"),
+            ("tail", "--since", "soon", "not a time"),
+            ("tail", "--cursor", "x", "not a cursor"),
+            ("tail", "-n", "many", "many"),
+            ("show", "1", "--bytes", "9-1", "not a range"),
+            ("show", "number"),
+            ("collect", "--fragment-size", "1", "out of range"),
+        ]:
             self.assertIn(cause, self.site.run(*arguments, status=2).err.read_text())
 
     def test_without_a_collector_tail_shows_what_waits_and_then_goes_on(self):
@@ -92,11 +101,11 @@ class Tail(StreamTest):
         tail = self.site.tail("-o", "message")
         lines = numbered(600)  # many of them share a millisecond
         for turn, how in enumerate([signal.SIGINT, signal.SIGKILL]):
-            self.site.send(*lines[300 * turn:300 * turn + 150])
+            self.site.send(*lines[300 * turn : 300 * turn + 150])
             tail.lines(at_least=300 * turn + 150)
             collector.send_signal(how)
             collector.wait()
-            self.site.send(*lines[300 * turn + 150:300 * turn + 300])
+            self.site.send(*lines[300 * turn + 150 : 300 * turn + 300])
             collector = self.site.collect()
         self.assertEqual(tail.lines(at_least=600), [each.decode() for each in lines])
 
@@ -133,11 +142,15 @@ class Tail(StreamTest):
 
     def test_a_terminal_gets_colour_and_highlights_but_no_logged_control_bytes(self):
         self.site.collect()
-        self.site.send("café \x1b[2J\r\x9b".encode() + b"\xff needle", level="error", logger="a\x07")
+        self.site.send(
+            "café \x1b[2J\r\x9b".encode() + b"\xff needle", level="error", logger="a\x07"
+        )
         inert = "café \\x1b[2J\\x0d\\xc2\\x9b\\xff ".encode()
         arguments = ("tail", "--no-follow", "--grep", "ne+dle")
-        self.assertEqual(self.on_terminal(*arguments).partition(b"] ")[2],
-                         b"[a\\x07] [\x1b[31;1merror\x1b[m] " + inert + b"\x1b[7mneedle\x1b[m\n")
+        self.assertEqual(
+            self.on_terminal(*arguments).partition(b"] ")[2],
+            b"[a\\x07] [\x1b[31;1merror\x1b[m] " + inert + b"\x1b[7mneedle\x1b[m\n",
+        )
         self.assertNotIn(b"\x1b", self.on_terminal(*arguments, NO_COLOR="1"))
         self.assertEqual(self.on_terminal("show", "1"), inert + b"needle\n")
         as_json = self.on_terminal(*arguments, "-o", "json")
@@ -151,7 +164,9 @@ class Tail(StreamTest):
             self.printed("-n", "0")
 
         self.site.collect()
-        shown = self.on_terminal("tail", "-o", "message", until=b"end\n", meanwhile=log, NO_COLOR="1")
+        shown = self.on_terminal(
+            "tail", "-o", "message", until=b"end\n", meanwhile=log, NO_COLOR="1"
+        )
         self.assertIn(b"small\n", shown)
         self.assertIn(b"\n(late) xxx", shown)
         self.assertNotIn(b"(late) small", shown)
@@ -169,8 +184,12 @@ class Tail(StreamTest):
     def test_show_and_tail_print_a_part_of_a_large_record(self):
         self.site.collect()
         self.site.send(b"0123456789" * 10_000)
-        self.assertEqual(self.site.run("show", "1", "--bytes", "70002-70004").out.read_bytes(), b"234")
-        self.assertEqual(self.printed("--bytes", "0-3"), ["0123 [bytes 0-3 of 100000; logchute show 1]"])
+        self.assertEqual(
+            self.site.run("show", "1", "--bytes", "70002-70004").out.read_bytes(), b"234"
+        )
+        self.assertEqual(
+            self.printed("--bytes", "0-3"), ["0123 [bytes 0-3 of 100000; logchute show 1]"]
+        )
         self.site.run("show", "9", status=1).says("record 9 is not in history.*app.log")
 
     def test_a_queue_may_lie_deeper_than_a_socket_address_reaches(self):
