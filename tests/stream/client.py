@@ -46,8 +46,8 @@ def message_within(extras: bytes, text: bytes) -> bytes:
         tag, size = struct.unpack_from("<HH", extras)
         if tag == 2:
             _, start, length = struct.unpack_from("<III", extras, 4)
-            return text[start : start + length]
-        extras = extras[4 + size :]
+            return text[start:start + length]
+        extras = extras[4 + size:]
     return text
 
 
@@ -55,7 +55,7 @@ def decode(entries: bytes) -> Iterator[Record]:
     at = 0
     while at < len(entries):
         seq, size, kind, _, _ = ENTRY.unpack_from(entries, at)
-        body = entries[at + ENTRY.size : at + ENTRY.size + size]
+        body = entries[at + ENTRY.size:at + ENTRY.size + size]
         at += ENTRY.size + (size + 7) // 8 * 8
         if kind == 1:
             yield Record(seq, body)
@@ -64,11 +64,11 @@ def decode(entries: bytes) -> Iterator[Record]:
             logger_at = LOG.size + process
             extras_at = logger_at + logger
             message = message_within(
-                body[extras_at : extras_at + extras], body[extras_at + extras :]
+                body[extras_at:extras_at + extras], body[extras_at + extras:]
             )
             yield Record(seq, message, body[logger_at:extras_at], level, time_ns)
         elif kind == 3:
-            yield Record(seq, body[LOSS.size :], b"logchute", 3, lost=LOSS.unpack_from(body)[1])
+            yield Record(seq, body[LOSS.size:], b"logchute", 3, lost=LOSS.unpack_from(body)[1])
 
 
 class Subscription:
@@ -112,7 +112,7 @@ class Subscription:
             self._positions[queue] = [max(pair) for pair in zip(known, position)]
 
         if kind == FRAGMENT:
-            self._large += payload[FRAGMENT_HEADER.size :]
+            self._large += payload[FRAGMENT_HEADER.size:]
             if len(self._large) < FRAGMENT_HEADER.unpack_from(payload)[1]:
                 return []
             payload = bytes(self._large)

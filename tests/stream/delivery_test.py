@@ -35,7 +35,7 @@ class Delivery(StreamTest):
             stream.read_frame()
         time.sleep(0.05)  # at least a heartbeat
         stream.take(1)
-        self.assertIn(client.HEARTBEAT, stream.kinds[stream.kinds.index(client.FRAGMENT) :])
+        self.assertIn(client.HEARTBEAT, stream.kinds[stream.kinds.index(client.FRAGMENT):])
 
     def test_a_cancelled_record_is_named_and_show_fetches_it(self):
         self.site.collect("--stall-time", "10ms")

@@ -33,7 +33,8 @@ class Process(subprocess.Popen[bytes]):
     def __init__(self, command: Sequence[str], stem: Path, **options: Any) -> None:
         self.out, self.err = stem.with_suffix(".out"), stem.with_suffix(".err")
         with self.out.open("wb") as out, self.err.open("wb") as err:
-            super().__init__(command, **{"stdout": out, "stderr": err, **options})
+            options.setdefault("stdout", out)
+            super().__init__(command, stderr=err, **options)
 
     def lines(self, at_least: int = 0) -> list[str]:
         eventually(lambda: self.out.read_bytes().count(b"\n") >= at_least)

@@ -101,11 +101,11 @@ class Tail(StreamTest):
         tail = self.site.tail("-o", "message")
         lines = numbered(600)  # many of them share a millisecond
         for turn, how in enumerate([signal.SIGINT, signal.SIGKILL]):
-            self.site.send(*lines[300 * turn : 300 * turn + 150])
+            self.site.send(*lines[300 * turn:300 * turn + 150])
             tail.lines(at_least=300 * turn + 150)
             collector.send_signal(how)
             collector.wait()
-            self.site.send(*lines[300 * turn + 150 : 300 * turn + 300])
+            self.site.send(*lines[300 * turn + 150:300 * turn + 300])
             collector = self.site.collect()
         self.assertEqual(tail.lines(at_least=600), [each.decode() for each in lines])
 
