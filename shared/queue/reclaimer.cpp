@@ -83,7 +83,7 @@ void reclaimer::trim_reserve(bool even_if_busy) {
   // An observer may still be looking at a block that has been freed, and reading a hole can fault.
   if (busy || free_reserve_.empty() || queue_.locked(layout::lock_byte::observers)) return;
 
-  const std::uint32_t longest_run = 4 * MiB / queue_.geometry().block_size;
+  const auto longest_run = static_cast<std::uint32_t>(4 * MiB / queue_.geometry().block_size);
   for (auto next = free_reserve_.begin(); next != free_reserve_.end();) {
     const std::uint32_t first = *next;
     std::uint32_t count = 0;
