@@ -158,11 +158,11 @@ TEST_F(streams, a_subscription_can_ask_for_a_part_of_each_large_record) {
 
 TEST_F(streams, history_joins_the_live_stream_with_no_gap_or_repeat) {
   constexpr std::uint64_t total = 1500;
-  std::vector<subscriber*> all;
+  std::vector<subscriber*> all(20);
   std::jthread publisher([&] {
     for (std::uint64_t i = 0; i < total; ++i) log({{}});
   });
-  for (int i = 0; i < 20; ++i) all.push_back(&join({{"n", "all"}}));
+  for (auto& each : all) each = &join({{"n", "all"}});
   publisher.join();
   for (subscriber* each : all) {
     const seq_list got = drain(*each)->seqs();
