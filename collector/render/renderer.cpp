@@ -130,6 +130,8 @@ LOGCHUTE_ALWAYS_INLINE bool renderer::render_plain(const entry& item, output& ou
 void renderer::render_all(std::string_view bytes, output& out) {
   const bool text = style_ == format::text;
   for (const entry item : entries(bytes)) {
+    platform::prefetch(item.body.data() + 1024);  // under load, the parcel was copied long ago
+    platform::prefetch(item.body.data() + 1088);
     if (!text || !render_plain(item, out)) render(decode(item), out);
   }
 }

@@ -169,7 +169,7 @@ appender::lease appender::start_block(std::uint32_t block) {
   for (std::uint32_t offset = 0; offset < 512; offset += 64) {
     platform::prefetch_for_writing(queue_.data(block) + offset);
   }
-  return {block, block_word(block_state::open)};
+  return {block, block_word(block_state::open), &entry, queue_.data(block)};
 }
 
 // Commits the loss, and keeps the lease. The entry holds a running total, so it does no harm if
@@ -179,9 +179,8 @@ void appender::put_loss(lease& held) {
   loss_body loss = loss_now(0);
   loss.total = header_.refused.load(relaxed);
   put_entry(held, {entry_kind::loss}, sizeof loss, [&](char* body) { store(body, loss); });
-  queue_.block(held.block)
-      .word.store(held.word.as(block_state::leased, member_.id()).bits(),
-                  std::memory_order_release);
+  held.entry->word.store(held.word.as(block_state::leased, member_.id()).bits(),
+                         std::memory_order_release);
   LOGCHUTE_CRASH_POINT("loss.committed");
   // Release: a reader that finds nothing left to announce finds the entry.
   header_.announced.compare_exchange_strong(announced, loss.total, std::memory_order_release,

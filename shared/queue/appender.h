@@ -65,10 +65,12 @@ class appender {
   struct lease {
     std::uint32_t block = 0;
     layout::block_word word{0};  // what commit() will store
+    layout::block* entry = nullptr;
+    char* data = nullptr;
   };
 
   [[nodiscard]] std::uint32_t footprint(std::uint32_t size) const {
-    return static_cast<std::uint32_t>(entry_size(size)) + queue_.checksum_size();
+    return static_cast<std::uint32_t>(entry_size(size)) + checksum_size_;
   }
   [[nodiscard]] bool loss_pending() const {
     return header_.refused.load(std::memory_order_relaxed) !=
@@ -80,12 +82,14 @@ class appender {
     // A lane is only a hint. Whichever block it names, if that is open it is fine to append to.
     held.block = lane.load(std::memory_order_relaxed);
     if (held.block >= reachable_.load(std::memory_order_acquire)) return false;
-    auto& word = queue_.block(held.block).word;
+    held.entry = table_ + held.block;
+    held.data = blocks_ + std::size_t{held.block} * block_size_;
+    auto& word = held.entry->word;
     std::uint64_t seen = word.load(std::memory_order_relaxed);
     held.word = layout::block_word(seen);
     // The acquire pairs with the previous holder's commit().
     return held.word.state() == layout::block_state::open &&
-           held.word.used() + bytes <= queue_.geometry().block_size &&
+           held.word.used() + bytes <= block_size_ &&
            word.compare_exchange_strong(
                seen, held.word.as(layout::block_state::leased, member_.id()).bits(),
                std::memory_order_acquire, std::memory_order_relaxed);
@@ -101,12 +105,12 @@ class appender {
     const std::uint64_t ticket = header_.ticket.fetch_add(1, std::memory_order_acq_rel);
     LOGCHUTE_CRASH_POINT("write.ticketed");
 
-    char* start = queue_.data(held.block) + held.word.used();
+    char* start = held.data + held.word.used();
     const entry_header header{layout::ticket_tag | (ticket & layout::number_mask), size, what.kind,
                               what.flags, static_cast<std::uint16_t>(held.word.entries())};
     fill(put_header(start, header));
-    if (queue_.checksum_size() != 0) [[unlikely]] {
-      const auto generation = queue_.block(held.block).generation.load(std::memory_order_relaxed);
+    if (checksum_size_ != 0) [[unlikely]] {
+      const auto generation = held.entry->generation.load(std::memory_order_relaxed);
       store(start + entry_size(size), entry_checksum(start, header, held.block, generation));
     }
     held.word = held.word.plus(footprint(size), 1);
@@ -121,7 +125,7 @@ class appender {
   LOGCHUTE_ALWAYS_INLINE void commit(const lease& held, std::uint64_t ticket) {
     LOGCHUTE_CRASH_POINT("write.filled");
     // Pairs with mapped_queue::word() in the reader, and with the next lease.
-    queue_.block(held.block).word.store(held.word.bits(), std::memory_order_release);
+    held.entry->word.store(held.word.bits(), std::memory_order_release);
     LOGCHUTE_CRASH_POINT("write.committed");
     queue_.wake_if_asleep(ticket);
   }
@@ -148,6 +152,11 @@ class appender {
 
   const mapped_queue& queue_;
   layout::header& header_;
+  // Copies of the queue's own: a call is short enough that each pointer to follow shows.
+  layout::block* table_ = &queue_.block(0);
+  char* blocks_ = queue_.data(0);
+  std::uint32_t block_size_ = queue_.geometry().block_size;
+  std::uint32_t checksum_size_ = queue_.checksum_size();
   std::uint32_t lane_mask_;
   std::uint32_t max_inline_;
   std::atomic<std::uint32_t> reachable_;  // blocks below this are mapped for writing

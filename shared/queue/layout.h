@@ -38,7 +38,8 @@ namespace logchute::layout {
 
 using atomic32 = std::atomic<std::uint32_t>;
 using atomic64 = std::atomic<std::uint64_t>;
-static_assert(atomic64::is_always_lock_free && sizeof(atomic64) == 8 && alignof(atomic64) == 8);
+static_assert(atomic64::is_always_lock_free && sizeof(atomic64) == 8);
+static_assert(alignof(atomic64) == 8);
 
 constexpr std::uint64_t magic = 0x6574756863676f6c;  // "logchute"
 constexpr std::uint32_t version = 1;

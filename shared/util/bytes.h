@@ -8,6 +8,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "shared/platform/cpu.h"
+
 namespace logchute {
 
 static_assert(std::endian::native == std::endian::little, "every stored format is little-endian");
@@ -40,22 +42,32 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-// memcpy that returns the end. Names are short, and two overlapping moves beat the library call.
-inline char* put(char* to, std::string_view text) {
+// memcpy that returns the end. For a short text, two overlapping moves beat the library call.
+LOGCHUTE_ALWAYS_INLINE char* put(char* to, std::string_view text) {
   const char* from = text.data();
   const std::size_t size = text.size();
-  if (size > 16) {
+  const auto both_ends = [&](auto width) {
+    std::memcpy(to, from, width);
+    std::memcpy(to + size - width, from + size - width, width);
+  };
+  if (size <= 16) {
+    if (size >= 8) {
+      both_ends(std::integral_constant<std::size_t, 8>());
+    } else if (size >= 4) {
+      both_ends(std::integral_constant<std::size_t, 4>());
+    } else if (size > 0) {
+      to[0] = from[0];
+      to[size / 2] = from[size / 2];
+      to[size - 1] = from[size - 1];
+    }
+  } else if (size > 128) {
     std::memcpy(to, from, size);
-  } else if (size >= 8) {
-    store(to, load<std::uint64_t>(from));
-    store(to + size - 8, load<std::uint64_t>(from + size - 8));
-  } else if (size >= 4) {
-    store(to, load<std::uint32_t>(from));
-    store(to + size - 4, load<std::uint32_t>(from + size - 4));
-  } else if (size > 0) {
-    to[0] = from[0];
-    to[size / 2] = from[size / 2];
-    to[size - 1] = from[size - 1];
+  } else if (size > 64) {
+    both_ends(std::integral_constant<std::size_t, 64>());
+  } else if (size > 32) {
+    both_ends(std::integral_constant<std::size_t, 32>());
+  } else {
+    both_ends(std::integral_constant<std::size_t, 16>());
   }
   return to + size;
 }

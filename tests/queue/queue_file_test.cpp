@@ -53,7 +53,7 @@ TEST_F(queue_file, long_spaced_and_non_ascii_names_work_and_stay_apart) {
        strings{" with spaces", "-Ünï-日本語", std::string(400, 'n'), "-A", "-a", "'$(x)"}) {
     const temp_queue own(suffix);
     name = own.name();
-    ASSERT_EQ(logchute({"send", suffix}).status, 0);
+    ASSERT_EQ(logchute({"send", "--", suffix}).status, 0);
     EXPECT_THAT(list_queues(), testing::Contains(name));
     const process collector = start_collector({"-o", "message"});
     EXPECT_THAT(flushed(), testing::EndsWith(suffix + '\n'));

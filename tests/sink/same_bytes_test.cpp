@@ -84,8 +84,7 @@ TEST_F(same_bytes, with_patterns_that_people_use) {
   for (const char* pattern :
        {"%v", "%+", "%+ and more", "[%H:%M:%S.%e] [%^%l%$] %v",
         "%Y-%m-%dT%H:%M:%S.%F %-8l [%t] %n: %v", R"({"t":"%E.%f","m":"%v","at":"%s:%#"})", "%v %v",
-        "%-30v|%5!v|", "no message", "", "%@ %! %g %v", "%o %i %u %O %v", "%10e %v %",
-        "%3!v %10! %v", "%q %v"}) {
+        "%-30v|%5!v|", "no message", "", "%@ %! %g %v", "%10e %v %", "%3!v %10! %v", "%q %v"}) {
     log.set_pattern(pattern);
     log_assorted(300);
   }
@@ -97,6 +96,14 @@ TEST_F(same_bytes, with_patterns_that_people_use) {
   log.set_formatter(
       std::make_unique<spdlog::pattern_formatter>("%l %v", spdlog::pattern_time_type::local, ""));
   log_assorted(100);
+  expect_same_files();
+}
+
+TEST_F(same_bytes, with_the_time_since_the_last_record_whichever_thread_logs) {
+  time -=
+      24h * 365 * 30;  // before the formatters were made, so that both count from the first record
+  log.set_pattern("%o %i %u %O %v");
+  for (int i = 0; i < 20; ++i) std::jthread([&] { log_assorted(10); }).join();
   expect_same_files();
 }
 
