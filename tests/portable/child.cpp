@@ -38,15 +38,6 @@ int play(words line) {
 
 }  // namespace
 
-bool eventually(const std::function<bool()>& condition) {
-  const auto give_up = std::chrono::steady_clock::now() + patience;
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > give_up) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  return true;
-}
-
 role::role(std::string name, std::function<void(const words&)> play) : name_(std::move(name)) {
   roles().emplace(name_, std::move(play));
 }

@@ -11,6 +11,7 @@
 
 #include "logchute/queue.h"
 #include "tests/portable/platform/os.h"
+#include "tests/support/eventually.h"
 #include "tests/support/files.h"
 
 namespace logchute::test {
@@ -19,9 +20,6 @@ using os::words;
 
 // For what must happen. Only a failing test waits this long.
 constexpr std::chrono::seconds patience{60};
-
-// False if it is still not true when patience runs out.
-[[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
 // Something that a child can do. Define it at namespace scope. If it throws, the child fails.
 class role {

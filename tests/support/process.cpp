@@ -6,11 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include "shared/platform/posix.h"
@@ -132,17 +130,6 @@ outcome run(const std::vector<std::string>& command, const launch& how) {
   process child(command, how);
   const int status = child.wait();
   return {status, child.out(), child.err()};
-}
-
-bool eventually(const std::function<bool()>& condition) {
-  using namespace std::chrono_literals;
-  using clock = std::chrono::steady_clock;
-  for (const auto start = clock::now(); !condition();) {
-    const auto waited = clock::now() - start;
-    if (waited > 2min) return false;
-    std::this_thread::sleep_for(std::clamp<clock::duration>(waited / 8, 200us, 100ms));
-  }
-  return true;
 }
 
 }  // namespace logchute::test

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/eventually.h"
+
 namespace logchute::test {
 
 struct launch {
@@ -57,8 +59,5 @@ struct outcome {
 };
 
 outcome run(const std::vector<std::string>& command, const launch& how = {});
-
-// Polls until `condition` holds. False after two minutes: no test depends on how long things take.
-[[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
 }  // namespace logchute::test
