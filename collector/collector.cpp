@@ -23,9 +23,12 @@ collector::collector(queue_name name, collector_options options)
     : name_(std::move(name)), options_(std::move(options)) {
   std::unique_ptr<intake> source = open_queue();
   current_ = source->queue();
-  backlog::cursor& stream_cursor = backlog_.add_cursor(false);
-  std::vector<backlog::cursor*> cursors(options_.files.size());
-  for (auto& cursor : cursors) cursor = &backlog_.add_cursor(true);
+  backlog::cursor& stream_cursor = backlog_.add_cursor(output_kind::streams);
+  std::vector<backlog::cursor*> cursors;
+  for (const file_options& file : options_.files) {
+    const bool large = file.holds == file_options::part::large;
+    cursors.push_back(&backlog_.add_cursor(large ? output_kind::large_file : output_kind::file));
+  }
 
   try {
     for (std::size_t i = 0; i < cursors.size(); ++i) {
@@ -125,7 +128,7 @@ void collector::tend() {
   }
 
   for (file_subscriber& file : files_) {
-    file.check_for_hang();
+    file.report_trouble();
     if (file.gone()) throw error("stopping, since standard output has been closed");
   }
 }
@@ -157,6 +160,7 @@ std::string collector::files_json() const {
   for (const file_subscriber& file : files_) {
     boost::json::object item;
     item["path"] = valid_utf8(file.path(), scratch);
+    item["missed"] = file.missed();
     if (const std::string problem = file.problem(); !problem.empty()) {
       item["problem"] = valid_utf8(problem, scratch);
     }

@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 OTHER_SYSTEMS = ("windows", "macos")
+APART = ("lasting_storage.cpp",)  # it defines what linux.cpp does, for other systems
 
 
 def sources() -> list[Path]:
@@ -43,7 +44,7 @@ def main(build: Path) -> int:
     folders: dict[Path, list[Path]] = {}
     for source in sources():
         text = source.read_text()
-        if "int main(" in text or "LLVMFuzzerTestOneInput" in text:
+        if "int main(" in text or "LLVMFuzzerTestOneInput" in text or source.name in APART:
             units.append(source)
         else:
             folders.setdefault(source.parent, []).append(source)

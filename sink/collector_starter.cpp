@@ -4,7 +4,8 @@
 
 namespace logchute::detail {
 
-void ensure_collector(const mapped_queue& queue, const std::vector<std::string>& command) {
+void ensure_collector(const mapped_queue& queue, const std::vector<std::string>& command,
+                      const std::string& group) {
   using namespace std::chrono;
   // If the collector has not attached by then, or its starter died first, someone tries again.
   constexpr std::uint64_t patience_ms = 10'000;
@@ -20,6 +21,7 @@ void ensure_collector(const mapped_queue& queue, const std::vector<std::string>&
   }
   std::vector<std::string> full = command;
   full.insert(full.end(), {"--transient", "--queue", queue.name().anywhere()});
+  if (!group.empty()) full.insert(full.end(), {"--group", group});
   try {
     platform::spawn_detached(full);
   } catch (const error&) {

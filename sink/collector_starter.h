@@ -9,6 +9,7 @@ namespace logchute::detail {
 
 // Starts `command` as the queue's collector, unless it has one or someone has just started one.
 // It does not wait for it. Throws logchute::error if the command cannot be run.
-void ensure_collector(const mapped_queue& queue, const std::vector<std::string>& command);
+void ensure_collector(const mapped_queue& queue, const std::vector<std::string>& command,
+                      const std::string& group);
 
 }  // namespace logchute::detail

@@ -12,7 +12,6 @@
 namespace logchute::detail {
 namespace {
 
-constexpr auto relaxed = std::memory_order_relaxed;
 constexpr std::uint64_t ns_per_second = 1'000'000'000;
 // One word holds a second and, in its low bits, the offset from UTC at that second.
 constexpr int zone_bits = 20;
@@ -40,12 +39,14 @@ class log_writer::impl {
         out_(queue_, options.queue),
         process_(platform::process_name().substr(0, 255)),
         options_(std::move(options)) {
-    if (!options_.start_collector.empty()) ensure_collector(queue_, options_.start_collector);
+    if (!options_.start_collector.empty())
+      ensure_collector(queue_, options_.start_collector, options_.queue.group);
   }
 
   ~impl() {
     // A forked child leaves this to its parent, and many sinks on one queue say it once.
     static std::atomic<std::uint64_t> mentioned = 0;
+    if (queue_.header().reader_pid.load(relaxed) == 0 && has_waiting(queue_)) check_for_deletion();
     if (opener_ != platform::process_id() || queue_.has_reader() || !has_waiting(queue_)) return;
     if (!options_.start_collector.empty()) {
       restart_collector();
@@ -121,13 +122,28 @@ class log_writer::impl {
     const errno_keeper keeper;
     const std::uint64_t zone = zone_at(second);
     zone_.store(zone, relaxed);
+    // A record was written after the last look, so a collector would have moved on since.
+    const std::uint64_t released = queue_.header().released.load(relaxed);
+    if (second >= last_look_.load(relaxed) + 2) {
+      last_look_.store(second, relaxed);
+      if (released_then_.exchange(released, relaxed) == released) check_for_deletion();
+    }
     if (!options_.start_collector.empty()) restart_collector();
     return zone;
   }
 
+  // A collector that comes now would make a new queue, and never find this one.
+  void check_for_deletion() {
+    if (queue_.still_at_path() || deletion_noticed_.exchange(true)) return;
+    notify(options_.on_notice,
+           queue_.name().label() + " is no longer at its path and nothing is reading it; " +
+               "if it was deleted, records are being lost until this program restarts");
+  }
+
   void restart_collector() {
     try {
-      if (!start_failed_.load(relaxed)) ensure_collector(queue_, options_.start_collector);
+      if (!start_failed_.load(relaxed))
+        ensure_collector(queue_, options_.start_collector, options_.queue.group);
     } catch (const error& failure) {
       if (!start_failed_.exchange(true)) notify(options_.on_notice, failure.what());
     }
@@ -151,6 +167,9 @@ class log_writer::impl {
   std::uint32_t opener_ = platform::process_id();
   std::atomic<std::uint64_t> refused_ = 0;
   std::atomic<bool> start_failed_ = false;
+  std::atomic<bool> deletion_noticed_ = false;
+  std::atomic<std::int64_t> last_look_ = 0;  // a second, and header::released at that time
+  std::atomic<std::uint64_t> released_then_ = UINT64_MAX;
 };
 
 log_writer::log_writer() noexcept = default;

@@ -57,6 +57,7 @@ struct collect {
   int run() {
     platform::catch_requests();
     const queue_name name(setup.choice().name);
+    setup.check(name);  // a standby must not find out when it is needed
     while (std::unique_ptr<collector> running = start(name)) {
       bool writers_left = false;
       try {

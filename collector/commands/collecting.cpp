@@ -76,13 +76,23 @@ std::vector<file_options> collecting::files_for(const queue_name& name) const {
   return files;
 }
 
-std::unique_ptr<collector> collecting::start(const queue_name& name) const {
+void collecting::check(const queue_name& name) const {
   try {
     choose_geometry(queue_.options);
   } catch (const error& failure) {
     throw usage_error(failure.what());
   }
-  const collector_options options{queue_.options, files_for(name), streams_};
+  for (const file_options& file : files_for(name)) {
+    if (file.path != "-" && !platform::inspect(to_utf8(to_path(file.path).parent_path()))) {
+      throw error("cannot open " + file.path + ": its folder does not exist; create it");
+    }
+  }
+  check_listener(streams_);
+}
+
+std::unique_ptr<collector> collecting::start(const queue_name& name) const {
+  collector_options options{queue_.options, files_for(name), streams_};
+  options.streams.queue_option = name.option();
   for (const auto deadline = clock::now() + time_to_die;; std::this_thread::sleep_for(10ms)) {
     try {
       auto started = std::make_unique<collector>(name, options);

@@ -13,6 +13,9 @@ class collecting {
   void add_options(command& target);
   queue_choice& choice() { return queue_; }
 
+  // Throws for what can be found wrong without the queue or the files in hand.
+  void check(const queue_name& name) const;
+
   // Throws queue_busy or file_in_use only once a collector that was just killed has had time to go.
   [[nodiscard]] std::unique_ptr<collector> start(const queue_name& name) const;
 

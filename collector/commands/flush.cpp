@@ -19,7 +19,7 @@ struct flush {
       if (!std::exchange(told, true)) report(name.label() + " has no collector; waiting for one");
       return true;
     };
-    if (wait_until_delivered(*queue, timeout, still_needed) || !has_waiting(*queue)) return 0;
+    if (wait_until_delivered(*queue, timeout, still_needed) || !still_needed()) return 0;
     throw error("timed out with records still in " + name.label() + "; " +
                 (queue->has_reader() ? "see why with `logchute stat" : "start `logchute collect") +
                 name.option() + '`');

@@ -57,6 +57,7 @@ struct run_command {
     platform::catch_requests();
     const bool own_queue = setup.choice().name.empty();
     const queue_name name = own_queue ? private_name() : queue_name(setup.choice().name);
+    setup.check(name);
 
     std::unique_ptr<collector> running;
     try {

@@ -50,7 +50,7 @@ json::object describe(const mapped_queue& queue) {
                      {"used_bytes", status.used_bytes},
                      {"limit_bytes", status.limit_bytes},
                      {"delivered", status.delivered},
-                     {"lost", status.refused + status.damaged},
+                     {"lost", 0},
                      {"refused", status.refused},
                      {"damaged", status.damaged},
                      {"largest_record_bytes", status.largest_record_bytes},
@@ -65,13 +65,16 @@ json::object describe(const mapped_queue& queue) {
     problems.emplace_back(
         "the queue's reader does not answer; it may be stopped, or not a collector");
   }
+  std::uint64_t lost = status.refused + status.damaged;
   for (const json::value& file : facts["files"].as_array()) {
+    lost += file.at("missed").to_number<std::uint64_t>();
     if (const json::value* problem = file.as_object().if_contains("problem"))
       problems.push_back(*problem);
   }
   if (status.used_bytes > status.limit_bytes / 10 * 8) {
     problems.emplace_back("the queue is near its limit, past which records are refused");
   }
+  facts["lost"] = lost;
   facts["problems"] = problems;
   return facts;
 }
@@ -93,7 +96,9 @@ void print(const json::object& facts) {
   for (const json::value& writer : facts.at("writer_processes").as_array()) {
     row("", shown(writer.at("name")) + ", process " + shown(writer.at("pid")));
   }
-  for (const json::value& file : facts.at("files").as_array()) row("file", shown(file.at("path")));
+  for (const json::value& file : facts.at("files").as_array())
+    row("file", shown(file.at("path")) +
+                    (file.at("missed") == 0 ? "" : " (missed " + shown(file.at("missed")) + ')'));
   row("subscribers", std::to_string(facts.at("subscribers").as_array().size()));
   for (const json::value& problem : facts.at("problems").as_array()) row("problem", shown(problem));
 }

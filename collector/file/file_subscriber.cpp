@@ -78,7 +78,10 @@ std::string file_subscriber::problem() const {
   return problem_;
 }
 
-void file_subscriber::check_for_hang() {
+void file_subscriber::report_trouble() {
+  if (missed() != 0 && !std::exchange(missing_reported_, true)) {
+    report("the queue is full, so " + path_ + " is missing records that the other files have");
+  }
   const std::string hung = "a write to " + path_ + " has hung";
   const bool stalled = stalled_for() > hung_after;
   if (problem() == (stalled ? "" : hung)) set_problem(stalled ? hung : "");

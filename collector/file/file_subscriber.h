@@ -21,8 +21,10 @@ class file_subscriber {
   void detach(const mapped_queue& queue);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // A hung thread cannot say so itself.
-  void check_for_hang();
+  // Says what a hung thread cannot say itself.
+  void report_trouble();
+  // The records that it has been moved past, to make room for those of the other files.
+  [[nodiscard]] std::uint64_t missed() const { return cursor_.skipped(); }
   // What is wrong with it, or nothing.
   [[nodiscard]] std::string problem() const;
   [[nodiscard]] backlog::clock::duration stalled_for() const { return cursor_.stalled_for(); }
@@ -41,6 +43,7 @@ class file_subscriber {
   mutable std::mutex mutex_;
   std::map<const mapped_queue*, std::shared_ptr<file_position>> positions_;
   std::string problem_;
+  bool missing_reported_ = false;
   std::atomic<bool> gone_ = false;
   std::jthread thread_;  // it ends when the backlog is closed
 };

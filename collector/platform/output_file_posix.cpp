@@ -28,8 +28,6 @@ int open_for_append(const std::string& path) {
   });
   if (fd >= 0) return fd;
   if (errno == ENXIO) throw no_listener("nobody is reading " + path);
-  if (errno == ENOENT)
-    throw error("cannot open " + path + ": its folder does not exist; create it");
   fail("cannot open " + path);
 }
 

@@ -21,7 +21,8 @@ std::array<int, 2> request_pipe{-1, -1};
 
 void keep_request(int number, siginfo_t* origin, void*) {
   const errno_keeper keeper;
-  received_request received{.to_whole_group = origin->si_code != SI_USER};  // from the terminal
+  // Only Ctrl-C, which the kernel sends, is sure to have reached the whole group.
+  received_request received{.to_whole_group = number == SIGINT && origin->si_code > 0};
   for (std::size_t i = 0; i < signal_of_request.size(); ++i) {
     if (signal_of_request[i] == number) received.what = static_cast<request>(i);
   }
@@ -42,7 +43,10 @@ void catch_requests() {
   action.sa_sigaction = keep_request;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ}) {
-    ::sigaction(number, &action, nullptr);
+    struct sigaction before {};
+    ::sigaction(number, nullptr, &before);
+    // nohup's wish must reach the child of `run`.
+    if (number != SIGHUP || before.sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
   }
 }
 

@@ -31,7 +31,7 @@ std::optional<backlog::delivery> backlog::cursor::next() {
   lock.lock();
   copying_ = false;
 
-  if (!current.kept && position >= owner_.first_kept_) {
+  if (!current.kept && position >= owner_.first_kept_ && copy->bytes.capacity() <= most_kept / 4) {
     current.kept = copy;
     owner_.kept_size_ += copy->bytes.capacity();
     for (; owner_.kept_size_ > most_kept && owner_.first_kept_ < position; ++owner_.first_kept_) {
@@ -112,15 +112,18 @@ std::vector<batch> backlog::take_finished(const mapped_queue& queue) {
 void backlog::move_stalled_files_on() {
   const std::lock_guard lock(mutex_);
   const auto stalled = [](const cursor& file) { return file.stalled_for() > stall_time; };
-  std::uint64_t lead = first_;
-  for (const cursor& file : cursors_) {
-    if (file.is_file_ && !stalled(file)) lead = std::max(lead, file.position_);
-  }
-  // A quarter at a time: the file may yet come back for the rest.
-  const std::uint64_t target = first_ + (lead - first_ + 3) / 4;
   for (cursor& file : cursors_) {
-    if (file.is_file_ && !file.copying_ && stalled(file)) {
-      file.position_ = std::max(file.position_, target);
+    if (file.kind_ == output_kind::streams || file.copying_ || !stalled(file)) continue;
+    std::uint64_t lead = first_;
+    for (const cursor& other : cursors_) {
+      if (other.kind_ == file.kind_ && !stalled(other)) lead = std::max(lead, other.position_);
+    }
+    // A quarter at a time: the file may yet come back for the rest.
+    for (const std::uint64_t target = first_ + (lead - first_ + 3) / 4; file.position_ < target;
+         ++file.position_) {
+      const batch& passed = items_[file.position_ - first_].records;
+      if (file.position_ >= file.after_current_)
+        file.skipped_ += passed.next_seq - passed.first_seq;
     }
   }
   finish_passed();

@@ -17,6 +17,9 @@ namespace logchute {
 
 using queue_ptr = std::shared_ptr<const mapped_queue>;
 
+// Files of one kind hold the same records.
+enum class output_kind : std::uint8_t { streams, file, large_file };
+
 class backlog {
  public:
   using clock = std::chrono::steady_clock;
@@ -29,7 +32,7 @@ class backlog {
 
   class cursor {
    public:
-    cursor(backlog& owner, bool is_file) : owner_(owner), is_file_(is_file) {}
+    cursor(backlog& owner, output_kind kind) : owner_(owner), kind_(kind) {}
 
     // Passes the previous delivery, and waits for the next. Nothing once the backlog is closed.
     std::optional<delivery> next();
@@ -37,13 +40,16 @@ class backlog {
     void note_progress() { moved_at_.store(clock::now(), std::memory_order_relaxed); }
     // How long the current delivery has not moved; zero between deliveries.
     [[nodiscard]] clock::duration stalled_for() const;
+    // The records that it has been moved past.
+    [[nodiscard]] std::uint64_t skipped() const { return skipped_.load(); }
     // Sleeps before a retry. False once the backlog is closed.
     bool pause(clock::duration time);
 
    private:
     friend class backlog;
     backlog& owner_;
-    bool is_file_;
+    output_kind kind_;
+    std::atomic<std::uint64_t> skipped_ = 0;
     std::uint64_t position_ = 0;  // the first batch that it has not passed
     std::uint64_t after_current_ = 0;
     bool copying_ = false;
@@ -51,14 +57,15 @@ class backlog {
   };
 
   // All cursors are added before the first push().
-  cursor& add_cursor(bool is_file) { return cursors_.emplace_back(*this, is_file); }
+  cursor& add_cursor(output_kind kind) { return cursors_.emplace_back(*this, kind); }
 
   void push(queue_ptr queue, batch records);
   // That queue's batches that every cursor has passed, in order.
   std::vector<batch> take_finished(const mapped_queue& queue);
 
   // For when writers are about to lose records: a stalled file gives up some of its backlog if
-  // another file has taken that. It finds the gap in the sequence numbers, and reports the loss.
+  // another of its kind has taken that. It finds the gap in the sequence numbers, and reports the
+  // loss.
   void move_stalled_files_on();
 
   // The size of what has not been passed yet.

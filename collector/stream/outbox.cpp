@@ -85,9 +85,10 @@ void outbox::give_up(const item& large, std::string_view why) {
     return;
   }
   ++counts_.missed;
-  notices_.push_back({started ? frame_kind::cancel : frame_kind::records, large.first_seq(), 1,
-                      fmt::format("record {0} ({1}) {2}; get it with: logchute show {0}",
-                                  large.first_seq(), format_size(large.bytes.size()), why)});
+  notices_.push_back(
+      {started ? frame_kind::cancel : frame_kind::records, large.first_seq(), 1,
+       fmt::format("record {0} ({1}) {2}; get it with: logchute show {0}{3}", large.first_seq(),
+                   format_size(large.bytes.size()), why, options_.queue_option)});
 }
 
 void outbox::remove(sub_queue& from, const sub_queue::iterator& which) {

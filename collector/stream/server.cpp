@@ -53,7 +53,19 @@ asio::ssl::context load_certificate(const stream_options& options) {
   return context;
 }
 
+std::optional<asio::ssl::context> tls_for(const stream_options& options) {
+  if (options.tls_certificate.empty() && options.tls_key.empty()) return {};
+  return load_certificate(options);
+}
+
 }  // namespace
+
+void check_listener(const stream_options& options) {
+  tls_for(options);
+  if (options.listen.empty()) return;
+  read_token(options.token_file);
+  parse_address(options.listen);
+}
 
 class server::impl {
  public:
@@ -63,14 +75,12 @@ class server::impl {
         longest_silence_(std::chrono::ceil<std::chrono::seconds>(6 * options.heartbeat)),
         engines_(options.engines),
         context_{answers, slow_work_, writes_} {
-    if (!options.tls_certificate.empty() || !options.tls_key.empty()) {
-      tls_ = load_certificate(options);
-    }
+    tls_ = tls_for(options);
     if (!options.listen.empty()) {
       token_ = read_token(options.token_file);
       listen_on_tcp(parse_address(options.listen));
     }
-    listen_locally();
+    keep_listening();  // files matter more than a socket that another user has left in the way
     for (engine& each : engines_) {
       each.thread =
           std::thread([&each, busy = asio::make_work_guard(each.context)] { each.context.run(); });
@@ -78,7 +88,7 @@ class server::impl {
   }
 
   ~impl() {
-    if (platform::identify(path_) == socket_file_) platform::remove_socket(path_);
+    if (socket_file_ && platform::identify(path_) == socket_file_) platform::remove_socket(path_);
     asio::post(first_engine(), [this] {
       for (const auto& each : {local_, tcp_}) {
         if (each) each->close();
@@ -92,7 +102,7 @@ class server::impl {
   }
 
   void keep_listening() {
-    if (platform::identify(path_) == socket_file_) return;
+    if (socket_file_ && platform::identify(path_) == socket_file_) return;
     try {
       listen_locally();
       complained_ = false;

@@ -12,6 +12,8 @@ namespace logchute {
 class command;
 
 struct stream_options {
+  std::string queue_option;  // for the commands that notices suggest
+
   // Access
   std::string listen;      // HOST:PORT; empty for the local socket alone
   std::string token_file;  // else $LOGCHUTE_TOKEN

@@ -49,6 +49,9 @@ class stream_service {
 // The status document of the queue's collector, as JSON, or nothing if it does not answer in time.
 std::string fetch_collector_status(const queue_name& queue, std::chrono::nanoseconds timeout);
 
+// Throws what stream_service would for a wrong token, certificate or address, without listening.
+void check_listener(const stream_options& options);
+
 // Where the queue's collector listens.
 std::string socket_path(const queue_name& queue);
 

@@ -114,6 +114,21 @@ void follower::without_collector(const unreachable& why) {
   request_.last = subscription::all;  // whatever a collector has, if not shown by now, is new
 }
 
+// What a collector delivered after the cursor was saved has gone with its history.
+void follower::announce_gap(const mapped_queue& queue) {
+  if (request_.after.empty()) return;
+  const position* reached = request_.after.find(queue.identity());
+  const std::uint64_t from = reached != nullptr ? std::ranges::min(reached->next) : 1;
+  const std::uint64_t to = status_of(queue).delivered + 1;
+  if (from >= to) return;
+  byte_buffer notice;
+  append_loss(
+      notice, from, loss_now(to - from),
+      fmt::format("at most that many, as {} to {} are only in the files by now", from, to - 1));
+  out_.print(queue.identity(), notice.view());
+  request_.after.advance(position::at(queue.identity(), to));
+}
+
 void follower::show_waiting(const mapped_queue& queue) {
   const interest wanted{filter(request_.wanted), request_.after, request_.part};
   const std::uint64_t count = request_.replay_count();
@@ -121,6 +136,7 @@ void follower::show_waiting(const mapped_queue& queue) {
   memory_meter meter;
   std::deque<std::string> newest;
   std::uint64_t next_seq = 0;
+  announce_gap(queue);
 
   visit_waiting(queue, [&](std::string_view plain) {
     auto copy = std::make_shared<parcel>(parcel{queue.identity()});

@@ -26,6 +26,7 @@ class follower {
  private:
   void follow_connection();
   void without_collector(const unreachable& why);
+  void announce_gap(const mapped_queue& queue);
   void show_waiting(const mapped_queue& queue);
   void commit();
 

@@ -129,7 +129,7 @@ class bell {
   bell(std::atomic<std::uint32_t>& word, std::uint64_t queue_identity);
   bell(const bell&) = delete;
   bell& operator=(const bell&) = delete;
-  ~bell();
+  ~bell();  // NOLINT(performance-trivially-destructible): not on every system
 
   // Adds one to the word, and wakes the waiter.
   void ring() const;

@@ -9,7 +9,6 @@ namespace {
 
 using layout::block_state;
 using layout::block_word;
-constexpr auto relaxed = std::memory_order_relaxed;
 
 constexpr std::uint32_t booking_life_ms = 200;
 

@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 using layout::block_state;
 using layout::block_word;
-constexpr auto relaxed = std::memory_order_relaxed;
 
 // How long a write waits for the reader to free a block before it takes from the reserve.
 constexpr auto brief_wait = 1000us;

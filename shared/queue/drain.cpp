@@ -6,7 +6,6 @@ namespace logchute {
 namespace {
 
 using namespace std::chrono_literals;
-constexpr auto relaxed = std::memory_order_relaxed;
 
 constexpr auto sweep_interval = 1s;
 // Bounds the delay when a writer dies after its commit and before its wake-up call.

@@ -12,6 +12,8 @@
 
 namespace logchute {
 
+inline constexpr auto relaxed = std::memory_order_relaxed;
+
 // Thrown in open_mode::open if there is no such queue.
 class no_such_queue : public error {
  public:

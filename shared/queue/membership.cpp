@@ -6,7 +6,6 @@
 namespace logchute {
 
 using lock_kind = platform::byte_lock::kind;
-constexpr auto relaxed = std::memory_order_relaxed;
 
 membership::membership(const mapped_queue& queue) : queue_(queue) {
   const platform::fork_guard guard;

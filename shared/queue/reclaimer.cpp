@@ -9,7 +9,6 @@ namespace logchute {
 
 using layout::block_state;
 using layout::block_word;
-constexpr auto relaxed = std::memory_order_relaxed;
 // A block in this state that the reader does not know was left by a reader that died.
 constexpr block_word readers_own(block_state::claimed, layout::reader_id);
 

@@ -7,7 +7,6 @@ namespace logchute {
 
 using layout::block_state;
 using layout::number_mask;
-constexpr auto relaxed = std::memory_order_relaxed;
 
 namespace {
 

@@ -34,6 +34,8 @@ TEST_F(commands, wrong_input_gets_one_message_that_names_it) {
       {{"collect", "--linger", "soon"}, 2, "\"soon\" is not a duration"},
       {{"collect", "--file", "a", "--file", "./a"}, 2, "named twice"},
       {{"collect", "--file", "no/such/folder.log"}, 1, "folder does not exist"},
+      {{"collect", "--standby", "--file", "no/such/folder.log"}, 1, "folder does not exist"},
+      {{"collect", "--standby", "--listen", "127.0.0.1:0", "--token-file", "none"}, 1, "none"},
       {{"collect", "--file", "."}, 1, "Is a directory"},
       {{"collect", "--file", queue.path()}, 1, "the queue itself"},
       {{"send", "--level", "loud", "x"}, 2, "\"loud\" is not a level"},
@@ -184,6 +186,30 @@ TEST_F(commands, run_passes_a_signal_on_and_keeps_what_follows_it) {
   ASSERT_TRUE(eventually([&] { return running.out() == "ready\n"; }));
   EXPECT_EQ(running.stop_with(SIGTERM), 7);
   EXPECT_THAT(read_file(file), EndsWith("bye\n"));
+}
+
+TEST_F(commands, run_under_nohup_leaves_its_command_deaf_to_a_hang_up) {
+  EXPECT_EQ(run({"nohup", program, "run", "--file", file, "--", "sh", "-c", "kill -HUP $$"}).status,
+            0);
+}
+
+TEST_F(commands, run_passes_on_a_signal_that_kill_did_not_send) {
+  process running = start({"run", "--file", file, "--", "sh", "-c", "echo ready; exec sleep 200"});
+  ASSERT_TRUE(eventually([&] { return running.out() == "ready\n"; }));
+  ::sigqueue(running.pid(), SIGHUP, {});
+  EXPECT_EQ(running.wait(), 128 + SIGHUP);
+}
+
+TEST_F(commands, tail_with_a_cursor_and_no_collector_announces_what_only_the_files_have) {
+  const strings resume{"tail", "--no-follow", "-o", "message", "--cursor-file", "cursor"};
+  logchute({"send", "1"});
+  EXPECT_EQ(logchute(resume).out, "1\n");
+  logchute({"send"}, {.input = "2\n3\n"});
+  collect_all();
+  logchute({"send", "4"});
+  EXPECT_THAT(lines_of(logchute(resume).out),
+              ElementsAre(testing::StartsWith("lost 2 records"), "4"));
+  EXPECT_EQ(logchute(resume).out, "");
 }
 
 TEST_F(commands, collect_into_a_closed_pipe_stops_and_keeps_the_rest) {

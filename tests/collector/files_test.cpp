@@ -123,12 +123,53 @@ TEST_F(files, a_hung_file_is_moved_on_only_at_the_limit_and_is_told_what_it_miss
   EXPECT_EQ(healthy.arrived, 80'000);
   EXPECT_EQ(healthy.announced, 0);
 
+  const std::string facts = logchute({"stat", "--json"}).out;
   EXPECT_EQ(collector.stop_with(SIGINT), 0);
   cat.wait();
   const tally hung = tally_of(cat.out());
   EXPECT_GT(hung.announced, 0);
   EXPECT_EQ(hung.arrived + hung.announced, 80'000);
+  EXPECT_THAT(facts, HasSubstr(fmt::format(R"("lost":{},)", hung.announced)));
   ::close(unread);
+}
+
+TEST_F(files, a_failing_file_is_not_moved_on_for_the_large_file_which_lacks_its_records) {
+  file = folder / "pipe";
+  ASSERT_EQ(::mkfifo(file.c_str(), 0600), 0);
+  process collector = start_collector({"--large-file", "large.log", "--queue-size", "64KiB"});
+  sink_options options;
+  options.max_wait = std::chrono::seconds(1);
+  options.on_notice = [](std::string_view) {};
+  const auto to = std::make_shared<sink>(name, options);
+  spdlog::logger log("app", to);
+  for (int i = 0; i < 1000; ++i) log.info(std::string(100, 'x'));
+
+  process cat({"cat", file});
+  ASSERT_TRUE(to->wait_for_files(std::chrono::seconds(100)));
+  EXPECT_EQ(collector.stop_with(SIGINT), 0);
+  cat.wait();
+  EXPECT_GT(to->refused(), 0);
+  EXPECT_EQ(tally_of(cat.out()).arrived, 1000 - to->refused());
+}
+
+TEST_F(files, a_socket_that_cannot_be_made_keeps_no_record_from_them) {
+  name = folder / "queue";
+  std::filesystem::create_directories(name + ".sock/in-the-way");
+  send("kept");
+  const outcome collect = logchute({"collect", "--transient", "--file", file});
+  EXPECT_EQ(collect.status, 0);
+  EXPECT_THAT(collect.err, HasSubstr("queue.sock"));
+  EXPECT_THAT(read_file(file), EndsWith("kept\n"));
+}
+
+TEST_F(files, flush_waits_for_the_records_of_a_deleted_queue_too) {
+  file = folder / "pipe";
+  ASSERT_EQ(::mkfifo(file.c_str(), 0600), 0);
+  const process collector = start_collector();
+  send("stuck");
+  std::filesystem::remove(queue.path());
+  ASSERT_TRUE(eventually([&] { return collector.err().find("was deleted") != std::string::npos; }));
+  EXPECT_EQ(logchute({"flush", "--timeout", "20ms"}).status, 1);
 }
 
 TEST_F(files, large_records_go_to_the_large_file_and_leave_one_line_in_their_place) {

@@ -10,9 +10,9 @@ void overreach(const application& app) {
   for (int i = 0; i < 3; ++i) app.log(50'000);
 }
 
-struct trial : crash_scene {
+struct writer_trial : crash_scene {
   // Leaves the victim dead or stopped, and a collector running.
-  trial(setting needs, const blow& fate)
+  writer_trial(setting needs, const blow& fate)
       : crash_scene(needs == setting::no_queue ? queue_is::absent : queue_is::in_memory) {
     const blow doze{"read.asleep", 1, SIGSTOP};
     if (needs == setting::served) collector = start_collector();
@@ -49,7 +49,7 @@ using a_writer = at_each_point;
 
 TEST_P(a_writer, that_is_killed_harms_no_other_and_its_space_comes_back) {
   strike(SIGKILL, [](const blow& fate) {
-    trial scene(GetParam().needs, fate);
+    writer_trial scene(GetParam().needs, fate);
     scene.expect_others_to_go_on();
     scene.expect_clean_end(std::move(*scene.collector));
   });
@@ -57,7 +57,7 @@ TEST_P(a_writer, that_is_killed_harms_no_other_and_its_space_comes_back) {
 
 TEST_P(a_writer, that_is_stopped_holds_up_no_other_and_finishes_when_continued) {
   strike(SIGSTOP, [](const blow& fate) {
-    trial scene(GetParam().needs, fate);
+    writer_trial scene(GetParam().needs, fate);
     scene.expect_others_to_go_on();
     // A new collector looks for the dead, and must leave the stopped alone.
     EXPECT_EQ(scene.collector->stop_with(SIGINT), 0);

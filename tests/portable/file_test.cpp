@@ -9,11 +9,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const queue_options small{.limit = 1 << 20};
+const queue_options small_file{.limit = 1 << 20};
 constexpr const char* unicode = "Журнал 注文 🪵";
 
 const role write_one("write_one", [](const words& given) {
-  writer out(given[0], small);
+  writer out(given[0], small_file);
   require(out.write("hello"));
   hold_still();
 });
@@ -33,7 +33,7 @@ TEST(portable_file, a_plain_name_may_be_long_and_hold_any_letters) {
 
 TEST(portable_file, names_that_differ_only_in_case_are_different_queues) {
   const temp_queue queue("-shop");
-  const writer out(queue.name(), small);
+  const writer out(queue.name(), small_file);
   std::string capital = queue.name();
   capital.back() = 'P';
   EXPECT_THAT([&] { return reader(capital, {.mode = open_mode::open}); },
@@ -57,7 +57,7 @@ TEST(portable_file, a_path_may_be_longer_than_260_characters) {
 TEST(portable_file, a_missing_folder_is_named) {
   const temp_folder folder;
   const std::string path = to_utf8(to_path(folder / "absent") / "queue");
-  EXPECT_THAT([&] { return writer(path, small); }, refuses("cannot create " + path + ": "));
+  EXPECT_THAT([&] { return writer(path, small_file); }, refuses("cannot create " + path + ": "));
 }
 
 TEST(portable_file, some_other_file_is_refused_and_left_alone) {
@@ -69,21 +69,21 @@ TEST(portable_file, some_other_file_is_refused_and_left_alone) {
 
 TEST(portable_file, a_queue_that_is_open_to_everyone_is_refused) {
   const temp_queue queue;
-  ASSERT_TRUE(writer(queue.name(), small).write("secret"));
+  ASSERT_TRUE(writer(queue.name(), small_file).write("secret"));
   os::open_to_everyone(queue.path());
   EXPECT_THAT([&] { return reader(queue.name()); }, refuses("is open to all users"));
 }
 
 TEST(portable_file, a_queue_made_without_a_group_is_refused_to_one_who_asks_for_it) {
   const temp_queue queue;
-  const writer out(queue.name(), small);
+  const writer out(queue.name(), small_file);
   EXPECT_THAT([&] { return reader(queue.name(), {.group = os::own_group()}); },
               refuses("was made without access for group"));
 }
 
 TEST(portable_file, a_queue_made_for_a_group_opens_for_it) {
   const temp_queue queue;
-  const queue_options shared{.limit = small.limit, .group = os::own_group()};
+  const queue_options shared{.limit = small_file.limit, .group = os::own_group()};
   ASSERT_NO_THROW(platform::file::draft(queue.path(), shared.group));
   if (!os::files_keep_their_groups()) GTEST_SKIP() << "Wine does not store a group's access";
   ASSERT_TRUE(writer(queue.name(), shared).write("hello"));
@@ -119,7 +119,7 @@ TEST(portable_file, a_forced_remove_frees_the_name_while_the_old_queue_is_in_use
   reader old(queue.name());
   remove_queue(queue.name(), true);
 
-  reader fresh(queue.name(), {.limit = small.limit, .mode = open_mode::create});
+  reader fresh(queue.name(), {.limit = small_file.limit, .mode = open_mode::create});
   EXPECT_FALSE(fresh.read(0s));
   EXPECT_EQ(next_record(old), "hello");
 }

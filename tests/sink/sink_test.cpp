@@ -197,6 +197,21 @@ TEST_F(the_sink, a_program_that_leaves_records_with_no_collector_says_so_once) {
   EXPECT_EQ(served.err(), "");
 }
 
+TEST_F(the_sink, says_once_that_its_queue_has_been_deleted_from_under_it) {
+  strings notices;
+  sink_options options;
+  options.on_notice = [&](std::string_view notice) { notices.emplace_back(notice); };
+  sink to(name, options);
+  for (int seconds = 100; seconds < 120; ++seconds) {
+    if (seconds == 110) {
+      EXPECT_THAT(notices, testing::IsEmpty());
+      std::filesystem::remove(queue.path());
+    }
+    to.log({spdlog::log_clock::time_point(seconds * 1s), {}, "app", spdlog::level::info, "text"});
+  }
+  EXPECT_THAT(notices, ElementsAre(HasSubstr("no longer at its path")));
+}
+
 TEST_F(the_sink, wait_for_files_is_true_only_once_the_record_is_there) {
   const auto to = std::make_shared<sink>(name);
   spdlog::logger("app", to).info("awaited");

@@ -37,12 +37,14 @@ struct sink_options : queue_options {
   // Gets the records if the queue cannot be opened. Without it, the constructor throws.
   spdlog::sink_ptr fallback;
 
-  // Told, once each, that records are being refused, that the fallback is in use, and that the
-  // program is ending with records that no collector is there for. The default is standard error.
+  // Told, once each, that records are being refused, that the fallback is in use, that the queue
+  // has been deleted, and that the program is ending with records that no collector is there for.
+  // The default is standard error.
   std::function<void(std::string_view)> on_notice;
 
-  // A command such as {"logchute", "collect", "--file", "app.log"}, started whenever the queue has
-  // no collector. The sink adds `--queue` and `--transient`, so it leaves after the last writer.
+  // A command such as {"logchute", "collect", "--file", "/var/log/app.log"}, started whenever the
+  // queue has no collector. The sink adds `--queue` and `--transient`, so it leaves after the last
+  // writer.
   std::vector<std::string> start_collector;
 };
 
