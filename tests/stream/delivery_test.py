@@ -52,7 +52,7 @@ class Delivery(StreamTest):
             if record.seq % 100 == 0:
                 self.site.subscribers()  # dawdle, as a slow link would
         self.assertIn(client.CANCEL, stream.kinds)
-        self.assertRegex(record.message, b"^lost 1 record: .*logchute show 1$")
+        self.assertRegex(record.message, b"^lost 1 record: .*logchute show 1 --queue .+")
         self.assertEqual(self.site.run("show", "1").out.read_bytes(), large)
 
     def test_a_stalled_subscriber_holds_up_nobody_and_learns_what_it_missed(self):
