@@ -67,7 +67,8 @@ TEST_F(the_sink, a_registered_logger_with_no_pattern_leaves_formatting_to_the_co
 }
 
 TEST_F(the_sink, works_behind_the_async_logger) {
-  make_logger<spdlog::async_factory>("async", name)->info("later");
+  const auto log = make_logger<spdlog::async_factory>("async", name);
+  log->info("later");
   spdlog::shutdown();
   EXPECT_THAT(collect_all(), EndsWith("[async] [info] later\n"));
 }

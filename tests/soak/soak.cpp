@@ -140,6 +140,12 @@ class soak {
 
   // A collector is mostly idle, so two kills in three wait for it to be busy.
   void kill_collector() {
+    // On a slow machine, kills that never waited would all come before it had done any work.
+    const auto attached = [&] {
+      return !collector_.running() ||
+             queue_.header().reader_pid.load() == static_cast<std::uint32_t>(collector_.pid());
+    };
+    if (random_() % 4 != 0 && !eventually(attached)) throw error("a collector never attached");
     std::this_thread::sleep_for(up_to(60ms, random_));
     const std::uint64_t moment = random_() % 3;
     if (moment == 1) {
