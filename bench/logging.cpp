@@ -127,7 +127,7 @@ void other_shapes() {
 }
 
 void large_records() {
-  constexpr std::size_t size = 1 << 20;
+  constexpr std::size_t size = 1'048'000;  // writes of exactly 1 MiB hit a slow case in the kernel
   const trial write_alone{"write() alone", [](const stage& on) {
                             const std::string record(size, 'x');
                             const int fd =

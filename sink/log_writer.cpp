@@ -17,6 +17,14 @@ constexpr std::uint64_t ns_per_second = 1'000'000'000;
 constexpr int zone_bits = 20;
 constexpr std::int32_t zone_bias = 1 << (zone_bits - 1);
 
+bool covers(std::uint64_t zone, std::int64_t time_ns) {
+  return static_cast<std::uint64_t>(time_ns) - (zone >> zone_bits) * ns_per_second < ns_per_second;
+}
+
+std::int32_t offset_in(std::uint64_t zone) {
+  return static_cast<std::int32_t>(zone % (1 << zone_bits)) - zone_bias;
+}
+
 envelope envelope_for(const log_call& call) {
   return {entry_kind::log, call.low_priority ? entry_flag::low_priority : std::uint8_t{0},
           call.level >= static_cast<std::uint8_t>(level::error)};
@@ -57,20 +65,14 @@ class log_writer::impl {
     }
   }
 
-  LOGCHUTE_ALWAYS_INLINE void write(const log_call& call) {
+  // The usual call. False means that it needs write().
+  LOGCHUTE_ALWAYS_INLINE bool try_write(const log_call& call) {
     const std::size_t size =
         sizeof(log_header) + process_.size() + call.logger.size() + call.message.size();
-    if (size > out_.max_inline_size()) [[unlikely]] {
-      return write_large(call);
-    }
-    const std::int32_t utc_offset = utc_offset_at(call.time_ns);
-    if (!out_.append(envelope_for(call), static_cast<std::uint32_t>(size), [&](char* to) {
-          // Built in place: a copy of a struct that was just built would stall the processor.
-          new (to) log_header(header_for(call, utc_offset));
-          put(put(put(to + sizeof(log_header), process_), call.logger), call.message);
-        })) [[unlikely]] {
-      note_refusal();
-    }
+    const std::uint64_t zone = zone_.load(relaxed);
+    return size <= out_.max_inline_size() && covers(zone, call.time_ns) &&
+           out_.try_append(envelope_for(call), static_cast<std::uint32_t>(size),
+                           plain_body{*this, call, offset_in(zone)});
   }
 
   LOGCHUTE_NEVER_INLINE void write(const log_call& call, const log_extras& extras) {
@@ -87,17 +89,26 @@ class log_writer::impl {
   [[nodiscard]] std::uint64_t refused() const { return refused_.load(relaxed); }
 
  private:
-  // By value, so that the usual call never has to exist in memory.
-  LOGCHUTE_NEVER_INLINE void write_large(log_call call) { write(call, {}); }
+  // Not a lambda, which could not be made to inline.
+  struct plain_body {
+    const impl& self;
+    const log_call& call;
+    std::int32_t utc_offset;
+
+    LOGCHUTE_ALWAYS_INLINE void operator()(char* to) const {
+      const std::string_view process = self.process_;
+      // Built in place: a copy of a struct that was just built would stall the processor.
+      new (to) log_header(self.header_for(call, utc_offset));
+      put(put(put(to + sizeof(log_header), process), call.logger), call.message);
+    }
+  };
 
   // The zone is looked up once a second, as spdlog's formatter does.
-  LOGCHUTE_ALWAYS_INLINE std::int32_t utc_offset_at(std::int64_t time_ns) {
-    std::uint64_t zone = zone_.load(relaxed);
-    if (static_cast<std::uint64_t>(time_ns) - (zone >> zone_bits) * ns_per_second >= ns_per_second)
-        [[unlikely]] {
-      zone = start_second(time_ns / static_cast<std::int64_t>(ns_per_second));
-    }
-    return static_cast<std::int32_t>(zone % (1 << zone_bits)) - zone_bias;
+  std::int32_t utc_offset_at(std::int64_t time_ns) {
+    const std::uint64_t zone = zone_.load(relaxed);
+    return offset_in(covers(zone, time_ns)
+                         ? zone
+                         : start_second(time_ns / static_cast<std::int64_t>(ns_per_second)));
   }
 
   LOGCHUTE_ALWAYS_INLINE log_header header_for(const log_call& call,
@@ -186,7 +197,10 @@ std::string log_writer::open(std::string_view queue, log_writer_options options)
 
 void log_writer::write(std::string_view logger, std::string_view message, std::int64_t time_ns,
                        std::uint64_t thread, std::uint8_t level, bool low_priority) {
-  impl_->write({time_ns, thread, logger, message, level, low_priority});
+  // Made twice, so that the first never has to exist in memory.
+  if (!impl_->try_write({time_ns, thread, logger, message, level, low_priority})) [[unlikely]] {
+    impl_->write({time_ns, thread, logger, message, level, low_priority}, {});
+  }
 }
 
 void log_writer::write(const log_call& call, const log_extras& extras) {

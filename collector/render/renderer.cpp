@@ -122,7 +122,9 @@ LOGCHUTE_ALWAYS_INLINE bool renderer::render_plain(const entry& item, output& ou
         static_cast<std::uint32_t>(put_prefix(known.text.data(), decode(item)) - known.text.data());
   }
   char* to = out.room(sizeof known.text + message.size() + 1);
-  store(to, known.text);
+  put_exactly<64>(to, known.text.data());
+  put_exactly<16>(to + 64, known.text.data() + 64);
+  static_assert(sizeof known.text == 80);
   out.end_at(store(put(to + known.size, message), '\n'));
   return true;
 }

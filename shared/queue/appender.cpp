@@ -177,7 +177,9 @@ void appender::put_loss(lease& held) {
   std::uint64_t announced = header_.announced.load(relaxed);
   loss_body loss = loss_now(0);
   loss.total = header_.refused.load(relaxed);
-  put_entry(held, {entry_kind::loss}, sizeof loss, [&](char* body) { store(body, loss); });
+  put_entry(
+      held, {entry_kind::loss}, sizeof loss, [&](char* body) { store(body, loss); },
+      checksum_size_ != 0);
   held.entry->word.store(held.word.as(block_state::leased, member_.id()).bits(),
                          std::memory_order_release);
   LOGCHUTE_CRASH_POINT("loss.committed");

@@ -34,6 +34,20 @@ class appender {
   [[nodiscard]] std::uint32_t pid() const { return member_.pid(); }
   void join() { member_.refresh(); }
 
+  // append(), if nothing out of the ordinary is needed. False means that nothing was done. With no
+  // call in it but the last, it keeps all that it needs in registers.
+  template <class Fill>
+  LOGCHUTE_ALWAYS_INLINE bool try_append(envelope what, std::uint32_t size, Fill fill) {
+    lease held;
+    if (!member_.current() || loss_pending() || checksum_size_ != 0 ||
+        size > header_.largest_record.load(relaxed) ||
+        !lease_from(header_.lanes[thread_lane & lane_mask_], footprint(size), held)) [[unlikely]] {
+      return false;
+    }
+    commit(held, put_entry(held, what, size, fill, false));
+    return true;
+  }
+
   // Appends a record of at most max_inline_size() bytes, which fill(char*) writes without throwing
   // or blocking. False means refused, and counted.
   template <class Fill>
@@ -47,9 +61,9 @@ class appender {
       if (!found) return false;
       held = *found;
     }
-    const std::uint64_t ticket = put_entry(held, what, size, fill);
-    commit(held, ticket);
     note_size(size);
+    const std::uint64_t ticket = put_entry(held, what, size, fill, checksum_size_ != 0);
+    commit(held, ticket);
     return true;
   }
 
@@ -98,7 +112,7 @@ class appender {
   // Returns the ticket word as it was.
   template <class Fill>
   LOGCHUTE_ALWAYS_INLINE std::uint64_t put_entry(lease& held, envelope what, std::uint32_t size,
-                                                 Fill fill) {
+                                                 Fill fill, bool checksummed) {
     LOGCHUTE_CRASH_POINT("write.leased");
     // The release pairs with the reader's load of the counter: a reader that has seen this ticket
     // sees the lease, and every record that was committed before this call began.
@@ -108,12 +122,12 @@ class appender {
     char* start = held.data + held.word.used();
     const entry_header header{layout::ticket_tag | (ticket & layout::number_mask), size, what.kind,
                               what.flags, static_cast<std::uint16_t>(held.word.entries())};
+    held.word = held.word.plus(footprint(size), 1);
     fill(put_header(start, header));
-    if (checksum_size_ != 0) [[unlikely]] {
+    if (checksummed) [[unlikely]] {
       const auto generation = held.entry->generation.load(std::memory_order_relaxed);
       store(start + entry_size(size), entry_checksum(start, header, held.block, generation));
     }
-    held.word = held.word.plus(footprint(size), 1);
 
     // The reader had these lines last. Ask for them now, a few records ahead.
     platform::prefetch_for_writing(start + 512);

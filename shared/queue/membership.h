@@ -19,11 +19,13 @@ class membership {
 
   // Call before id() and pid(): a forked child joins anew, so that each dies on its own.
   void refresh() {
-    // Pairs with the release in join().
-    if (forks_.load(std::memory_order_acquire) != platform::forks.load(std::memory_order_relaxed))
-        [[unlikely]] {
+    if (!current()) [[unlikely]] {
       join();
     }
+  }
+  [[nodiscard]] bool current() const {
+    // Pairs with the release in join().
+    return forks_.load(std::memory_order_acquire) == platform::forks.load(relaxed);
   }
   [[nodiscard]] layout::owner_id id() const { return id_; }
   [[nodiscard]] std::uint32_t pid() const { return pid_; }

@@ -42,19 +42,32 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+// In moves of at most 16 bytes: given more, a compiler may choose a slow string instruction.
+template <std::size_t Width>
+LOGCHUTE_ALWAYS_INLINE void put_exactly(char* to, const char* from) {
+  if constexpr (Width <= 16) {
+    std::memcpy(to, from, Width);
+  } else {
+    put_exactly<Width / 2>(to, from);
+    put_exactly<Width / 2>(to + Width / 2, from + Width / 2);
+  }
+}
+
+template <std::size_t Width>
+LOGCHUTE_ALWAYS_INLINE void put_both_ends(char* to, const char* from, std::size_t size) {
+  put_exactly<Width>(to, from);
+  put_exactly<Width>(to + size - Width, from + size - Width);
+}
+
 // memcpy that returns the end. For a short text, two overlapping moves beat the library call.
 LOGCHUTE_ALWAYS_INLINE char* put(char* to, std::string_view text) {
   const char* from = text.data();
   const std::size_t size = text.size();
-  const auto both_ends = [&](auto width) {
-    std::memcpy(to, from, width);
-    std::memcpy(to + size - width, from + size - width, width);
-  };
   if (size <= 16) {
     if (size >= 8) {
-      both_ends(std::integral_constant<std::size_t, 8>());
+      put_both_ends<8>(to, from, size);
     } else if (size >= 4) {
-      both_ends(std::integral_constant<std::size_t, 4>());
+      put_both_ends<4>(to, from, size);
     } else if (size > 0) {
       to[0] = from[0];
       to[size / 2] = from[size / 2];
@@ -63,24 +76,26 @@ LOGCHUTE_ALWAYS_INLINE char* put(char* to, std::string_view text) {
   } else if (size > 128) {
     std::memcpy(to, from, size);
   } else if (size > 64) {
-    both_ends(std::integral_constant<std::size_t, 64>());
+    put_both_ends<64>(to, from, size);
   } else if (size > 32) {
-    both_ends(std::integral_constant<std::size_t, 32>());
+    put_both_ends<32>(to, from, size);
   } else {
-    both_ends(std::integral_constant<std::size_t, 16>());
+    put_both_ends<16>(to, from, size);
   }
   return to + size;
 }
 
-// memcmp for the same short names.
-inline bool same_bytes(const char* known, std::string_view text) {
+template <class Word>
+LOGCHUTE_ALWAYS_INLINE bool same_ends(const char* one, const char* other, std::size_t size) {
+  return load<Word>(one) == load<Word>(other) &&
+         load<Word>(one + size - sizeof(Word)) == load<Word>(other + size - sizeof(Word));
+}
+
+// memcmp for short names.
+LOGCHUTE_ALWAYS_INLINE bool same_bytes(const char* known, std::string_view text) {
   const std::size_t size = text.size();
-  const auto ends_match = [&]<class Word>(Word) {
-    return load<Word>(known) == load<Word>(text.data()) &&
-           load<Word>(known + size - sizeof(Word)) == load<Word>(text.data() + size - sizeof(Word));
-  };
-  if (size >= 4 && size <= 8) return ends_match(std::uint32_t{});
-  if (size >= 8 && size <= 16) return ends_match(std::uint64_t{});
+  if (size >= 4 && size <= 8) return same_ends<std::uint32_t>(known, text.data(), size);
+  if (size >= 8 && size <= 16) return same_ends<std::uint64_t>(known, text.data(), size);
   return std::string_view(known, size) == text;
 }
 
