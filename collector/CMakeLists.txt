@@ -20,6 +20,7 @@ add_library(logchute_collector STATIC
   platform/output_file_posix.cpp
   platform/preallocation_linux.cpp
   platform/process_posix.cpp
+  render/inert.cpp
   render/json.cpp
   render/renderer.cpp
   render/time_text.cpp

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "collector/tail/printer.h"
+#include "collector/render/inert.h"
 
 namespace logchute {
 

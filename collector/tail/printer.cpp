@@ -1,16 +1,11 @@
 #include "collector/tail/printer.h"
 
-#include <fmt/format.h>
-
 #include <array>
-#include <boost/nowide/utf/utf.hpp>
 
 #include "shared/platform/platform.h"
 
 namespace logchute {
 namespace {
-
-namespace utf = boost::nowide::utf;
 
 // spdlog's own colours, by level.
 constexpr std::array<std::string_view, 7> level_colors{
@@ -18,44 +13,11 @@ constexpr std::array<std::string_view, 7> level_colors{
 constexpr std::string_view match_color = "\x1b[7m";
 constexpr std::string_view mark_color = "\x1b[2m";
 
-bool is_inert(utf::code_point point) {
-  const bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
-  const bool turns_text =
-      (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
-  return point == '\n' || point == '\t' ||
-         (utf::is_valid_codepoint(point) && !control && !turns_text);
-}
-
-// Appends the text, with escape(point, its bytes) in place of each character that is not inert.
-template <class Escape>
-void append_escaped(std::string_view text, output& out, Escape escape) {
-  const char* const end = text.data() + text.size();
-  const char* copied = text.data();
-  for (const char* at = copied; at != end;) {
-    const char* const start = at;
-    const utf::code_point point = utf::utf_traits<char>::decode(at, end);
-    if (is_inert(point)) continue;
-    if (!utf::is_valid_codepoint(point)) at = start + 1;
-    out.append({copied, start});
-    out.append(escape(point, std::string_view(start, at)));
-    copied = at;
-  }
-  out.append({copied, end});
-}
-
 bool lies_within(std::string_view part, std::string_view whole) {
   return !part.empty() && part.data() >= whole.data() && part.end() <= whole.end();
 }
 
 }  // namespace
-
-void append_inert(std::string_view text, output& out) {
-  append_escaped(text, out, [](utf::code_point, std::string_view bytes) {
-    std::string escaped;
-    for (const unsigned char byte : bytes) escaped += fmt::format("\\x{:02x}", byte);
-    return escaped;
-  });
-}
 
 bool color_is_welcome() {
   return platform::environment("NO_COLOR").empty() && platform::environment("TERM") != "dumb";
@@ -80,15 +42,12 @@ void printer::print(std::uint64_t queue_identity, std::string_view plain_entries
   }
 }
 
-// JSON lets some control characters through. Escaped, they mean the same.
 void printer::print_json(const record& item) {
   std::string line;
   output gathered([&](std::string_view bytes) { line += bytes; });
   renderer_.render(item, gathered);
   gathered.flush();
-  append_escaped(line, out_, [](utf::code_point point, std::string_view) {
-    return fmt::format("\\u{:04x}", point);
-  });
+  append_inert_json(line, out_);
 }
 
 void printer::print_text(const record& item) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "collector/render/inert.h"
 #include "collector/render/renderer.h"
 #include "collector/stream/pattern.h"
 
@@ -38,10 +39,6 @@ class printer {
   std::uint64_t queue_identity_ = 0;
   std::uint64_t newest_seq_ = 0;
 };
-
-// Appends text that cannot drive a terminal: control characters but for tab and newline, and bytes
-// that are not UTF-8, become \xNN.
-void append_inert(std::string_view text, output& out);
 
 // Whether to use colour on a terminal, by $NO_COLOR and $TERM.
 bool color_is_welcome();

@@ -28,9 +28,9 @@ struct batch {
     void each_piece(const mapped_queue& queue, Visit visit) const {
       std::uint32_t left = body.size;
       for (const std::uint32_t link : links) {
-        const std::uint32_t size = std::min(left, queue.geometry().block_size);
-        visit(std::string_view(queue.data(link), size));
-        left -= size;
+        const std::uint32_t piece = std::min(left, queue.geometry().block_size);
+        visit(std::string_view(queue.data(link), piece));
+        left -= piece;
       }
     }
   };

@@ -16,6 +16,7 @@ set(sources
   collector/boost_sources.cpp
   collector/file/checkpoint.cpp
   collector/file/file_text.cpp
+  collector/render/inert.cpp
   collector/render/json.cpp
   collector/render/renderer.cpp
   collector/render/time_text.cpp

@@ -1,0 +1,53 @@
+#include "collector/render/inert.h"
+
+#include <fmt/format.h>
+
+#include <boost/nowide/utf/utf.hpp>
+
+namespace logchute {
+namespace {
+
+namespace utf = boost::nowide::utf;
+
+bool is_inert(utf::code_point point) {
+  const bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
+  const bool turns_text =
+      (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+  return point == '\n' || point == '\t' ||
+         (utf::is_valid_codepoint(point) && !control && !turns_text);
+}
+
+// Appends the text, with escape(point, its bytes) in place of each character that is not inert.
+template <class Escape>
+void append_escaped(std::string_view text, output& out, Escape escape) {
+  const char* const end = text.data() + text.size();
+  const char* copied = text.data();
+  for (const char* at = copied; at != end;) {
+    const char* const start = at;
+    const utf::code_point point = utf::utf_traits<char>::decode(at, end);
+    if (is_inert(point)) continue;
+    if (!utf::is_valid_codepoint(point)) at = start + 1;
+    out.append({copied, start});
+    out.append(escape(point, std::string_view(start, at)));
+    copied = at;
+  }
+  out.append({copied, end});
+}
+
+}  // namespace
+
+void append_inert(std::string_view text, output& out) {
+  append_escaped(text, out, [](utf::code_point, std::string_view bytes) {
+    std::string escaped;
+    for (const unsigned char byte : bytes) escaped += fmt::format("\\x{:02x}", byte);
+    return escaped;
+  });
+}
+
+void append_inert_json(std::string_view json, output& out) {
+  append_escaped(json, out, [](utf::code_point point, std::string_view) {
+    return fmt::format("\\u{:04x}", point);
+  });
+}
+
+}  // namespace logchute
