@@ -10,6 +10,11 @@ using layout::number_mask;
 
 namespace {
 
+// A number so high that counting on from it could wrap can only come from damage.
+bool can_count_from(std::uint64_t order) {
+  return layout::is_stamp(order) && (order & number_mask) <= number_mask / 2;
+}
+
 std::uint64_t checksum_of(const mapped_queue& queue, const batch::chain& chain) {
   std::uint64_t checksum = 0;
   chain.each_piece(queue, [&](std::string_view piece) { checksum = hash(piece, checksum); });
@@ -30,10 +35,10 @@ scanner::scanner(const mapped_queue& queue, bool is_reader)
   // `released` never passes `next_seq`, so either can stand in for the other if that is damaged.
   const std::uint64_t released = queue.header().released.load(std::memory_order_acquire);
   const std::uint64_t next = queue.header().next_seq.load(std::memory_order_acquire);
-  if (layout::is_stamp(released)) {
-    start_seq_ = (layout::is_stamp(next) ? std::min(released, next) : released) & number_mask;
+  if (can_count_from(released)) {
+    start_seq_ = (can_count_from(next) ? std::min(released, next) : released) & number_mask;
     next_seq_ = start_seq_ = std::max<std::uint64_t>(start_seq_, 1);
-  } else if (layout::is_stamp(next)) {
+  } else if (can_count_from(next)) {
     number_from(next & number_mask);
   }
 }
@@ -96,7 +101,7 @@ LOGCHUTE_ALWAYS_INLINE void scanner::stamp(char* entry, std::uint64_t order) con
 
 void scanner::give_number(const block_cursor& step) {
   if (const std::uint64_t order = step.header().order;
-      layout::is_stamp(order) && (order & number_mask) >= next_seq_) [[unlikely]] {
+      can_count_from(order) && (order & number_mask) >= next_seq_) [[unlikely]] {
     next_seq_ = (order & number_mask) + 1;
   } else {
     next_seq_ = std::max(next_seq_, floor_);

@@ -191,6 +191,15 @@ TEST_F(bare_queue, dump_beside_a_busy_reader_shows_only_whole_records_in_order) 
   }));
 }
 
+TEST_F(bare_queue, a_stamp_damaged_to_the_highest_number_hides_no_later_record) {
+  writer out(name);
+  out.write("damaged");
+  const auto mapped = observe(name);
+  store(mapped->data(mapped->geometry().spare_blocks()), layout::stamp_tag | layout::number_mask);
+  out.write("later");
+  EXPECT_THAT(read_all(name), ElementsAre("damaged", "later"));
+}
+
 TEST_F(bare_queue, a_second_reader_is_told_who_has_it) {
   const reader first(name);
   EXPECT_THAT(error_of([&] { reader{name}; }), HasSubstr("process " + std::to_string(::getpid())));
