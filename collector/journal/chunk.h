@@ -47,7 +47,7 @@ struct chunk_header {
   std::uint64_t frame = 0;     // the signature
   std::uint64_t checksum = 0;  // of the rest of the header; see checksum_of()
   std::uint32_t version = this_version;
-  // The stored size of the first frame (column_stream.h), or 0 if the frames hold plain entries. In
+  // The stored size of the first frame (column_format.h), or 0 if the frames hold plain entries. In
   // version 1, the size of the column of numbers.
   std::uint32_t directory_size = 0;
   std::uint64_t stored_size = 0;  // of the frames

@@ -13,9 +13,9 @@
 #include <memory>
 
 #include "collector/deferred/expander.h"
-#include "collector/journal/argument_columns.h"
+#include "collector/journal/argument_writer.h"
 #include "collector/journal/chunk.h"
-#include "collector/journal/record_template.h"
+#include "collector/journal/template_writer.h"
 #include "collector/records/record_batch.h"
 
 namespace logchute {

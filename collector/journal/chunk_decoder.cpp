@@ -1,8 +1,9 @@
 #include "collector/journal/chunk_decoder.h"
 
-#include "collector/journal/argument_columns.h"
+#include "collector/journal/argument_reader.h"
 #include "collector/journal/chunk.h"
 #include "collector/journal/chunk_directory.h"
+#include "collector/journal/text_reader.h"
 
 namespace logchute {
 namespace {

@@ -2,7 +2,7 @@
 // expander gives them the same text and fields as it does from the queue.
 #pragma once
 
-#include "collector/journal/column_stream.h"
+#include "collector/journal/column_reader.h"
 #include "collector/records/record_batch.h"
 
 namespace logchute {

@@ -2,7 +2,8 @@
 // which templates, and how many. chunk_builder.h explains the terms.
 #pragma once
 
-#include "collector/journal/record_template.h"
+#include "collector/journal/column_reader.h"
+#include "collector/journal/template_reader.h"
 
 namespace logchute {
 

@@ -1,4 +1,4 @@
-// The values that a chunk's earlier columns offer to its later ones (shared_values.h).
+// The values that a chunk's earlier columns offer to its later ones (shared_writer.h).
 #pragma once
 
 #include <optional>

@@ -7,10 +7,8 @@
 // A *part* stands for one extra of a log entry, or for a call's list of fields.
 #pragma once
 
-#include <array>
-
-#include "collector/journal/text_column.h"
 #include "shared/record/record.h"
+#include "sink/call_format.h"
 
 namespace logchute {
 
@@ -30,53 +28,36 @@ struct template_head {
   [[nodiscard]] bool is_call() const { return form <= record_form::call_with_mdc; }
 };
 
-// Separates one record's template from its values that are strings.
-class template_splitter {
- public:
-  void start(template_head head, std::string_view site = {});
-  void add_value(std::string_view value) { values_.push_back(value); }
-  void add_field_list(std::string_view list);
-  // The extras must be whole. False if there are too many.
-  [[nodiscard]] bool add_extras(std::string_view extras, std::size_t text_size);
+// The types of the arguments that a site's calls have. A message that the application formatted is
+// one string.
+inline detail::argument_types stored_types(const detail::site_definition& site) {
+  return site.preformatted != 0 ? static_cast<detail::argument_types>(detail::argument_type::string)
+                                : site.types;
+}
 
-  [[nodiscard]] std::string_view stored_template() const { return stored_.view(); }
-  [[nodiscard]] const text_list& values() const { return values_; }
-
- private:
-  static constexpr std::size_t most_parts = 16;
-
-  byte_buffer stored_;
-  text_list values_;
-  std::array<line_extra, most_parts> lines_{};  // values_ may point here
+// A part is a part_head and its content.
+enum class part_form : std::uint8_t {
+  constant,    // the content is the extra's bytes
+  value,       // no content; the bytes are one value
+  field_list,  // the content has each field's type, name size and name; each value is one value
 };
 
-// A stored template, read. The views point into it.
-class record_template {
- public:
-  // Throws damaged_columns.
-  explicit record_template(std::string_view stored);
-
-  [[nodiscard]] template_head head() const { return head_; }
-  [[nodiscard]] std::string_view site() const { return site_; }
-  [[nodiscard]] std::size_t values_in_parts() const { return values_in_parts_; }
-  // The most bytes that the functions below write, besides the values.
-  [[nodiscard]] std::size_t room() const { return room_; }
-
-  // `columns` are those of the parts' values. Both return the end of what they wrote.
-  char* put_extras(char* to, const text_list* columns, std::size_t row,
-                   std::size_t text_size) const;
-  char* put_field_list(char* to, const text_list* columns, std::size_t row) const;
-
- private:
-  struct part;
-  static part take_part(std::string_view& stored);
-  static char* put_part(char* to, const part& which, const text_list*& columns, std::size_t row);
-
-  template_head head_;
-  std::string_view site_;
-  std::string_view parts_;
-  std::size_t values_in_parts_ = 0;
-  std::size_t room_ = 0;
+struct part_head {
+  extra_tag tag;
+  std::uint16_t content_size;
+  part_form form;
+  std::uint8_t values;
 };
+static_assert(sizeof(part_head) == 6);
+
+constexpr std::size_t field_head_size = 4;  // as in fields.h
+
+// The sizes in a line_extra follow the size of the text, so they are stored as the difference,
+// which seldom changes. Doing this twice gives the sizes back.
+inline line_extra relative_to_text(line_extra line, std::size_t text_size) {
+  line.line_size = static_cast<std::uint32_t>(text_size) - line.line_size;
+  line.message_size = static_cast<std::uint32_t>(text_size) - line.message_size;
+  return line;
+}
 
 }  // namespace logchute

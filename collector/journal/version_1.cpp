@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "collector/journal/column_stream.h"
+#include "collector/journal/column_format.h"
 
 namespace logchute {
 namespace {

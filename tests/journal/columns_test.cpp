@@ -4,9 +4,12 @@
 
 #include <random>
 
-#include "collector/journal/float_column.h"
-#include "collector/journal/shared_values.h"
-#include "collector/journal/text_column.h"
+#include "collector/journal/float_reader.h"
+#include "collector/journal/float_writer.h"
+#include "collector/journal/shared_reader.h"
+#include "collector/journal/shared_writer.h"
+#include "collector/journal/text_reader.h"
+#include "collector/journal/text_writer.h"
 #include "tests/support/incompressible.h"
 
 namespace logchute::test {

@@ -2,17 +2,13 @@
 #pragma once
 
 #include <optional>
-#include <variant>
 
-#include "collector/journal/float_column.h"
-#include "collector/journal/text_column.h"
+#include "collector/journal/float_writer.h"
+#include "collector/journal/record_template.h"
+#include "collector/journal/text_writer.h"
 #include "sink/call_format.h"
 
 namespace logchute {
-
-// The types of the arguments that a site's calls have. A message that the application formatted is
-// one string.
-detail::argument_types stored_types(const detail::site_definition& site);
 
 // The size of the arguments at the start of `bytes`. It is more than bytes.size() if they are not
 // all there.
@@ -75,19 +71,6 @@ class argument_columns {
     text_column texts;
   };
   std::vector<column> columns_;
-};
-
-// The same columns, read.
-class stored_arguments {
- public:
-  stored_arguments() = default;
-  stored_arguments(detail::argument_types types, std::size_t rows, column_reader& in);
-
-  [[nodiscard]] std::size_t size_of(std::size_t row) const;
-  char* put_at(char* to, std::size_t row) const;
-
- private:
-  std::vector<std::variant<number_list, text_list>> columns_;
 };
 
 }  // namespace logchute

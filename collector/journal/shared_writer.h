@@ -6,20 +6,11 @@
 
 #include <algorithm>
 
-#include "collector/journal/number_column.h"
+#include "collector/journal/number_writer.h"
 
 namespace logchute {
 
-enum class value_sharing : std::uint8_t {
-  none,
-  offered,  // the column's values become earlier values
-  used,     // a column of references comes first; the values that it lacks become earlier values
-};
-
 namespace detail {
-
-// A column this short does not say how it shares.
-constexpr std::size_t least_to_share = 4;
 
 // About the bits that values[i] takes by itself, or 0 if it is not like an id.
 inline std::size_t bits_alone(std::span<const std::uint64_t> values, std::size_t i) {
@@ -56,7 +47,7 @@ value_sharing choose_sharing(std::span<const Value> values, const earlier_values
 // form.
 template <class Value, class Write>
 void write_shared(std::span<const Value> values, column_writer& out, Write write_rest) {
-  if (values.size() < detail::least_to_share) return write_rest(values);
+  if (values.size() < least_to_share) return write_rest(values);
   auto& earlier = out.earlier<Value>();
   const value_sharing sharing = detail::choose_sharing(values, earlier);
   out.number(static_cast<std::uint64_t>(sharing));
@@ -79,38 +70,8 @@ void write_shared(std::span<const Value> values, column_writer& out, Write write
   if (sharing != value_sharing::none) earlier.add(values);
 }
 
-// read_rest(count, in) returns what write_rest() stored.
-template <class Value, class Read>
-std::vector<Value> read_shared(std::size_t count, column_reader& in, Read read_rest) {
-  if (count < detail::least_to_share) return read_rest(count, in);
-  const auto sharing = static_cast<value_sharing>(in.count(2));
-  const number_list references = read_numbers(sharing == value_sharing::used ? count : 0, in);
-  const auto referred =
-      static_cast<std::size_t>(std::ranges::count_if(references, std::identity()));
-  std::vector<Value> rest = read_rest(count - referred, in);
-  if (sharing == value_sharing::none) return rest;
-
-  in.spend(2 * std::uint64_t{count} * sizeof(Value));
-  std::vector<Value>& earlier = in.earlier<Value>();
-  std::vector<Value> values;
-  values.reserve(references.size());
-  std::uint64_t place = 0;
-  auto next = rest.begin();
-  for (const std::uint64_t reference : references) {
-    if (reference != 0) place += from_zigzag(reference - 1);
-    require_sound(reference == 0 || place < earlier.size());
-    values.push_back(reference == 0 ? *next++ : earlier[static_cast<std::size_t>(place)]);
-  }
-  earlier.insert(earlier.end(), rest.begin(), rest.end());
-  return sharing == value_sharing::used ? values : rest;
-}
-
 inline void write_shared_numbers(std::span<const std::uint64_t> values, column_writer& out) {
   write_shared(values, out, [&](std::span<const std::uint64_t> rest) { write_numbers(rest, out); });
-}
-
-inline number_list read_shared_numbers(std::size_t count, column_reader& in) {
-  return read_shared<std::uint64_t>(count, in, read_numbers);
 }
 
 }  // namespace logchute

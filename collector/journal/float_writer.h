@@ -6,7 +6,7 @@
 #include <cmath>
 #include <optional>
 
-#include "collector/journal/number_column.h"
+#include "collector/journal/number_writer.h"
 #include "sink/format_reader.h"
 
 namespace logchute {
@@ -48,8 +48,5 @@ class float_digits {
   std::uint8_t decimals_ = 0;  // after the point, in that notation
   double scale_ = NAN;         // 10 to the power of decimals_, if keep() makes scaled integers
 };
-
-// Returns the bits of each argument.
-number_list read_floats(std::size_t count, bool is_float32, column_reader& in);
 
 }  // namespace logchute

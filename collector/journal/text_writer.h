@@ -1,5 +1,5 @@
 // A column of strings: arguments, values of fields, or messages that arrived formatted. Each
-// distinct string is stored once, in a dictionary (see number_column.h).
+// distinct string is stored once, in a dictionary (see number_reader.h).
 //
 // In the dictionary, strings that differ only in their numbers share a *pattern*: "took 12 ms" and
 // "took 7 ms" have the pattern "took 0 ms". Each *word* that a pattern leaves out has a column of
@@ -8,13 +8,11 @@
 
 #include <array>
 
-#include "collector/journal/number_column.h"
+#include "collector/journal/number_writer.h"
 #include "logchute/detail/platform/cpu.h"
 #include "shared/util/hash.h"
 
 namespace logchute {
-
-using text_list = std::vector<std::string_view>;
 
 // Where a string with some hash was last seen in a dictionary. A hint is checked before it is used,
 // so all columns share one table, and it is never cleared.
@@ -88,8 +86,5 @@ class text_column {
   std::vector<place> distinct_;
   number_list codes_;
 };
-
-// The views are valid as long as the reader.
-text_list read_texts(std::size_t count, column_reader& in);
 
 }  // namespace logchute

@@ -1,38 +1,15 @@
-// In a scaled column, a number N from 0 to 2^50 - 1 stands for N / 10^decimals, and ~N for the
-// negative of that, so -0.0 has a number too. Any other number is the bits of a double.
-#include "collector/journal/float_column.h"
+#include "collector/journal/float_writer.h"
 
 #include <absl/strings/charconv.h>
 #include <fmt/format.h>
 
-#include "collector/deferred/fixed_point.h"
+#include "collector/journal/scaled_float.h"
 
 namespace logchute {
 namespace {
 
-constexpr std::int64_t scaled_limit = std::int64_t{1} << 50;
-constexpr std::size_t most_decimals = max_fixed_point_precision;
-// Stored in the place of the decimals, if every number is the bits of a double.
-constexpr std::size_t not_scaled = most_decimals + 1;
-
-// Each of them is exact.
-constexpr auto powers_of_ten = [] {
-  std::array<double, most_decimals + 1> table{1};
-  for (std::size_t i = 1; i < table.size(); ++i) table[i] = table[i - 1] * 10;
-  return table;
-}();
-
 double narrowed(double value, bool is_float32) {
   return is_float32 ? static_cast<float>(value) : value;
-}
-
-double unscale(std::uint64_t stored, std::size_t decimals) {
-  const auto number = static_cast<std::int64_t>(stored);
-  if (decimals == not_scaled || number >= scaled_limit || number < -scaled_limit) {
-    return std::bit_cast<double>(stored);
-  }
-  const double size = static_cast<double>(number < 0 ? ~number : number) / powers_of_ten[decimals];
-  return number < 0 ? -size : size;
 }
 
 // Nothing unless unscale() gives exactly this value back.
@@ -107,17 +84,6 @@ std::uint64_t float_digits::keep_slowly(double value) const {
 void float_digits::write(number_list& kept, column_writer& out) const {
   out.number(is_scaled() ? decimals_ : scale_all(kept, is_float32_));
   write_numbers(kept, out);
-}
-
-number_list read_floats(std::size_t count, bool is_float32, column_reader& in) {
-  const std::size_t decimals = in.count(not_scaled);
-  number_list values = read_numbers(count, in);
-  for (std::uint64_t& each : values) {
-    const double value = unscale(each, decimals);
-    each = is_float32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
-                      : std::bit_cast<std::uint64_t>(value);
-  }
-  return values;
 }
 
 }  // namespace logchute

@@ -1,8 +1,6 @@
-#include "collector/journal/words.h"
+#include "collector/journal/word_splitter.h"
 
 #include <array>
-
-#include "collector/deferred/fixed_point.h"
 
 namespace logchute {
 namespace {
@@ -108,21 +106,6 @@ number_style parse_words(std::span<const std::string_view> words, number_list& n
   }
   return {kinds == is_lower_hex ? number_style::lower_hex : number_style::upper_hex,
           longest_padded};
-}
-
-char* put_word(char* to, std::uint64_t number, const number_style& style) {
-  if (style.digits == number_style::decimal) {
-    if (style.width <= 1) return put_decimal(to, number);
-    const fmt::format_int digits(number);
-    to = std::fill_n(to, style.width - std::min(style.width, digits.size()), '0');
-    return put(to, {digits.data(), digits.size()});
-  }
-  const char* const digits =
-      style.digits == number_style::lower_hex ? "0123456789abcdef" : "0123456789ABCDEF";
-  const std::size_t size =
-      std::max(style.width, static_cast<std::size_t>(std::bit_width(number | 1) + 3) / 4);
-  for (std::size_t i = size; i-- > 0; number >>= 4) to[i] = digits[number & 15];
-  return to + size;
 }
 
 }  // namespace logchute

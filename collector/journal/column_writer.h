@@ -1,0 +1,49 @@
+// Writes the directory and the frames of a chunk (column_format.h).
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+
+#include "collector/base/compression.h"
+#include "collector/journal/column_format.h"
+#include "collector/journal/earlier_values.h"
+#include "shared/util/varint.h"
+
+namespace logchute {
+
+class column_writer {
+ public:
+  void number(std::uint64_t value) { numbers_.end_at(put_varint(numbers_.room(10), value)); }
+  // For a difference, or another number that may be negative.
+  void signed_number(std::uint64_t value) { number(to_zigzag(value)); }
+  // Stores the size too, and always in the directory.
+  void name(std::string_view bytes);
+  // Stores the size too.
+  void text(std::string_view bytes);
+  // Byte planes of `plane_size` each. The reader must know their size.
+  void planes(std::string_view bytes, std::size_t plane_size);
+
+  // Appends all frames to `out`, and starts again. Returns the size of the directory's frame.
+  std::size_t finish(byte_buffer& out);
+
+  template <class Value>
+  earlier_values<Value>& earlier() {
+    return std::get<earlier_values<Value>>(earlier_);
+  }
+  // For a chunk that has no columns.
+  compressor& text_compressor() { return for_texts_; }
+
+  static std::uint64_t to_zigzag(std::uint64_t value) { return value << 1 ^ (0 - (value >> 63)); }
+
+ private:
+  // Short matches in byte planes are chance, and cost both time and space.
+  compressor for_planes_{1, 7};
+  compressor for_texts_{3};
+  byte_buffer numbers_;
+  byte_buffer texts_;
+  byte_buffer frames_;
+  std::tuple<earlier_values<std::uint64_t>, earlier_values<std::string_view>> earlier_;
+};
+
+}  // namespace logchute

@@ -1,0 +1,33 @@
+// In a scaled column, a number N from 0 to 2^50 - 1 stands for N / 10^decimals, and ~N for the
+// negative of that, so -0.0 has a number too. Any other number is the bits of a double.
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "collector/deferred/fixed_point.h"
+
+namespace logchute {
+
+constexpr std::int64_t scaled_limit = std::int64_t{1} << 50;
+constexpr std::size_t most_decimals = max_fixed_point_precision;
+// Stored in the place of the decimals, if every number is the bits of a double.
+constexpr std::size_t not_scaled = most_decimals + 1;
+
+// Each of them is exact.
+inline constexpr auto powers_of_ten = [] {
+  std::array<double, most_decimals + 1> table{1};
+  for (std::size_t i = 1; i < table.size(); ++i) table[i] = table[i - 1] * 10;
+  return table;
+}();
+
+inline double unscale(std::uint64_t stored, std::size_t decimals) {
+  const auto number = static_cast<std::int64_t>(stored);
+  if (decimals == not_scaled || number >= scaled_limit || number < -scaled_limit) {
+    return std::bit_cast<double>(stored);
+  }
+  const double size = static_cast<double>(number < 0 ? ~number : number) / powers_of_ten[decimals];
+  return number < 0 ? -size : size;
+}
+
+}  // namespace logchute

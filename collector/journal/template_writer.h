@@ -1,0 +1,32 @@
+// Makes the templates of record_template.h.
+#pragma once
+
+#include <array>
+
+#include "collector/journal/column_format.h"
+#include "collector/journal/record_template.h"
+#include "shared/util/byte_buffer.h"
+
+namespace logchute {
+
+// Separates one record's template from its values that are strings.
+class template_splitter {
+ public:
+  void start(template_head head, std::string_view site = {});
+  void add_value(std::string_view value) { values_.push_back(value); }
+  void add_field_list(std::string_view list);
+  // The extras must be whole. False if there are too many.
+  [[nodiscard]] bool add_extras(std::string_view extras, std::size_t text_size);
+
+  [[nodiscard]] std::string_view stored_template() const { return stored_.view(); }
+  [[nodiscard]] const text_list& values() const { return values_; }
+
+ private:
+  static constexpr std::size_t most_parts = 16;
+
+  byte_buffer stored_;
+  text_list values_;
+  std::array<line_extra, most_parts> lines_{};  // values_ may point here
+};
+
+}  // namespace logchute
