@@ -5,6 +5,7 @@
 #include "collector/journal/chunk_decoder.h"
 #include "collector/journal/chunk_directory.h"
 #include "collector/journal/version_1.h"
+#include "shared/util/hash.h"
 
 namespace logchute {
 namespace {

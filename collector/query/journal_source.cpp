@@ -34,12 +34,22 @@ void journal_source::seek(const filter& matching, const read_request& request) {
   }
   index_.emplace(folder_);
   if (request.wants_last()) {
-    range_ = index_->ranges().size();
-    earliest_match_ = index_->end();
+    earliest_match_ = search_end_ = request.before ? place_of(*request.before) : index_->end();
+    range_ =
+        static_cast<std::size_t>(std::ranges::count_if(index_->ranges(), [&](const auto& each) {
+          return each.last.range_start() <= search_end_;
+        }));
     bytes_to_search_ = request.search_limit;
   } else {
     chunks_.emplace(folder_, follows_cursor_ ? place_after(request) : place_in_time());
   }
+}
+
+// Where the chunk with that record starts, or else the last chunk of its queue, or else the end.
+journal_position journal_source::place_of(const logchute::position& wanted) const {
+  const auto* newest = index_->last_of(wanted.queue_identity);
+  if (newest == nullptr) return index_->end();
+  return index_->place_of(wanted.queue_identity, wanted.least()).value_or(newest->last.start());
 }
 
 // The earliest record that the cursor has not passed, in any of the cursor's queues.
@@ -83,6 +93,12 @@ std::optional<record_batch_ptr> journal_source::previous() {
   if (!searched_file_ && may_hold_match(within.last.range_summary)) {
     searched_file_ = index_->open(within);
     searched_offset_ = within.last.offset + 1;
+    if (searched_file_ && within.last.start() > search_end_) {
+      const auto is_later = [&](const chunk& each) { return each.start() > search_end_; };
+      const auto later =
+          searched_file_->bisect(within.last.range_offset, searched_offset_, is_later).after;
+      if (later) searched_offset_ = later->offset;
+    }
   }
   const auto found = searched_file_
                          ? searched_file_->last_in(within.last.range_offset, searched_offset_)

@@ -31,6 +31,7 @@ class journal_source final : public batch_source {
  private:
   [[nodiscard]] bool may_hold_match(const chunk_summary& summary) const;
   [[nodiscard]] bool may_hold_match(const chunk_file& file, const chunk& which) const;
+  [[nodiscard]] journal_position place_of(const logchute::position& wanted) const;
   [[nodiscard]] journal_position place_after(const read_request& request) const;
   [[nodiscard]] journal_position place_in_time() const;
   record_batch_ptr unpack(const chunk& which);
@@ -48,6 +49,7 @@ class journal_source final : public batch_source {
   std::uint64_t bytes_to_search_ = 0;
   std::shared_ptr<chunk_file> searched_file_;
   std::uint64_t searched_offset_ = 0;
+  journal_position search_end_;      // no chunk that starts later is searched
   journal_position searched_start_;  // of the chunk that previous() returned last
   journal_position earliest_match_;
 

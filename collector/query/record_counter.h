@@ -42,6 +42,7 @@ class record_counter {
   explicit record_counter(count_request request);
 
   void add(const record& item);
+  void add_lost(std::uint64_t count) { total_.lost += count; }
 
   // The `most` largest groups, ordered by time and then from the largest.
   [[nodiscard]] std::vector<count_row> rows(std::uint64_t most) const;

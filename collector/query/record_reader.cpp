@@ -49,8 +49,11 @@ void record_reader::search_back() {
 
   const record_batch& records = **previous;
   std::vector<entry> matches;
-  each_match({*previous}, matching_,
-             [&](const entry& each, auto&&...) { matches.push_back(each); });
+  const auto& before = request_.before;
+  const bool is_limited = before && before->queue_identity == records.queue_identity;
+  each_match({*previous}, matching_, [&](const entry& each, auto&&...) {
+    if (!is_limited || each.seq() < before->least()) matches.push_back(each);
+  });
   if (matches.empty()) return;
 
   const position* live = request_.live_start.find(records.queue_identity);

@@ -26,6 +26,8 @@ struct read_request {
   std::optional<journal_position> place;  // only for a journal
   cursor after;
   std::uint64_t count = 0;  // the last so many matching records, or subscription::all
+  // With `count`, a journal's search starts just before this record, and not at the end.
+  std::optional<position> before;
 
   cursor live_start;                        // records from here on do not count towards `count`
   std::uint64_t search_limit = UINT64_MAX;  // how many bytes of a journal to search for `count`

@@ -26,13 +26,15 @@ class search_scope {
   search_scope& operator=(const search_scope&) = delete;
   ~search_scope() { current_ = outer_; }
 
-  // The rest is used by `pattern`. Returns this thread's innermost scope, or null.
+  // The rest is used by the code that searches. Returns this thread's innermost scope, or null.
   static search_scope* current() { return current_; }
 
   // `cost` is the bytes to search, times the size of the expression's program.
   void before_step(std::string_view text, std::uint64_t cost) {
     cost_ += cost;
-    if (cost_ < cost_between_calls) return;
+    if (cost_ >= cost_between_calls) pause(text);
+  }
+  void pause(std::string_view text = {}) {
     cost_ = 0;
     if (!keep_going_(text)) throw search_abandoned();
   }
