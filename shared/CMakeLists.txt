@@ -36,6 +36,7 @@ if(WIN32)
   target_sources(logchute_queue PRIVATE
     platform/lasting_storage.cpp
     platform/windows_access.cpp
+    platform/windows_collector_copy.cpp
     platform/windows_file.cpp
     platform/windows_folders.cpp
     platform/windows_lock.cpp
@@ -47,7 +48,7 @@ if(WIN32)
 else()
   target_sources(logchute_queue PRIVATE
     platform/posix_file.cpp platform/posix_folders.cpp platform/posix_lock.cpp
-    platform/posix_process.cpp
+    platform/posix_collector_copy.cpp platform/posix_process.cpp
     platform/posix_spawn.cpp)
   if(APPLE)
     target_sources(logchute_queue PRIVATE platform/macos.cpp)

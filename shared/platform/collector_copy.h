@@ -1,0 +1,19 @@
+// How a process learns that it is the second copy of a program, which <logchute/collector.h> starts
+// as that program's collector.
+//
+// The mark is the copy's argv[0]. It can be read before main(), and `ps` shows it. Child processes
+// do not inherit it, as they would an environment variable. And someone who can only add arguments
+// to a command, as through sudo or a link in a browser, cannot set it.
+#pragma once
+
+#include <string_view>
+
+namespace logchute::platform {
+
+// The copy's argv[0] is this text, followed by the program's name.
+constexpr std::string_view collector_copy_title = "logchute: collector for ";
+
+// It may be called from a static initialiser.
+bool is_collector_copy();
+
+}  // namespace logchute::platform
