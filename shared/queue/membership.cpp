@@ -62,23 +62,20 @@ layout::writer_slot* membership::take_slot(layout::owner_id id, bool even_if_unr
     layout::owner_id holder = slot.id.load(std::memory_order_acquire);
     std::optional<writer_end> end;
     if (holder != 0) {
-      std::uint8_t state = slot.has_all_fields() ? slot.state.load() : 0;
+      const std::uint8_t state = slot.has_all_fields() ? slot.state.load() : 0;
       const bool may_get_record = (state & writer_state::watched) != 0 || writer_end::from(slot);
-      if ((state & writer_state::reporting) != 0 || (may_get_record && !even_if_unreported) ||
-          queue_.alive(holder)) {
+      if ((may_get_record && !even_if_unreported) || queue_.alive(holder) ||
+          !try_lock_slot(slot, holder)) {
         continue;
       }
-      // Whoever sets `reporting` writes the death record, so a collector does not repeat it.
       end = writer_end::from(slot);
-      if (end && (end->writer != holder ||
-                  !slot.state.compare_exchange_strong(state, state | writer_state::reporting))) {
-        continue;
-      }
     }
+    const bool is_locked = holder != 0;
     if (slot.id.compare_exchange_strong(holder, id)) {
       previous_end_ = std::move(end);
       return &slot;
     }
+    if (is_locked) unlock_slot(slot);
   }
   return nullptr;
 }

@@ -35,6 +35,24 @@ std::string cause_of(const death_extra& death) {
   return (is_exception ? "exit code 0x" : "exit code ") + std::string(digits, end);
 }
 
+bool try_lock_slot(layout::writer_slot& slot, layout::owner_id owner) {
+  using layout::writer_state::reporting;
+  if (slot.id.load() != owner) return false;
+  if (!slot.has_all_fields()) {  // a long name from release 0.2.0 covers the later fields
+    slot.cause.store(0);
+    slot.state.store(0);
+    slot.name[sizeof slot.name - 1] = '\0';
+  }
+  if ((slot.state.fetch_or(reporting) & reporting) != 0) return false;
+  if (slot.id.load() == owner) return true;
+  unlock_slot(slot);
+  return false;
+}
+
+void unlock_slot(layout::writer_slot& slot) {
+  slot.state.fetch_and(static_cast<std::uint8_t>(~layout::writer_state::reporting));
+}
+
 std::optional<writer_end> writer_end::from(const layout::writer_slot& slot) {
   if (!slot.has_all_fields()) return {};
   const std::uint8_t state = slot.state.load(std::memory_order_acquire);

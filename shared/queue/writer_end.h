@@ -2,7 +2,8 @@
 //
 // Until that record is in the queue, only the process's slot (layout::writer_slot) says how it
 // ended. A collector turns the slot into the record. If no collector runs and the slots run out,
-// the writer that needs the slot writes the record. So the information is never overwritten.
+// the writer that needs the slot writes the record. So a slot is never reused before its owner's
+// end is recorded.
 #pragma once
 
 #include <optional>
@@ -40,6 +41,12 @@ struct writer_end {
   std::uint32_t code = 0;
   std::uint32_t count = 1;  // how many ends this record stands for, in a crash loop
 };
+
+// Both a collector and a new writer may want the slot of a writer that has gone. Only the process
+// that has locked the slot may change it, or record its owner's end. This fails if another process
+// has the lock, or if the slot no longer belongs to `owner`. Resetting the state also unlocks it.
+bool try_lock_slot(layout::writer_slot& slot, layout::owner_id owner);
+void unlock_slot(layout::writer_slot& slot);
 
 // Returns text such as "SIGSEGV" or "exit code 3", or nothing if the cause is not known.
 std::string cause_of(const death_extra& death);

@@ -1,6 +1,6 @@
 // A call entry holds only what changes from one log call to the next. The rest is in two
-// definitions in the same block, so a block needs nothing from another block or from a dead
-// process.
+// definitions: the context (process, thread and logger) and the site (the log statement). Both are
+// in the entry's own block, so a block needs nothing from another block or from a dead process.
 //
 //   call_head | arguments | fields, if it has entry_flag::has_fields | the definitions that no
 //   earlier entry of the block has
@@ -20,7 +20,7 @@ struct call_head {
   // Where each definition starts, in units of 8 bytes from the start of this entry.
   std::int16_t context_at;
   std::int16_t site_at;
-  std::uint32_t nanoseconds;  // since the context's second began
+  std::uint32_t nanoseconds;  // within the second that the context definition gives
 };
 static_assert(sizeof(call_head) == 8);
 
@@ -45,6 +45,21 @@ struct call_surroundings {
 // Returns the bytes of the definition at `at`, an offset from call_head, or nothing if damaged.
 std::optional<std::string_view> find_definition(const entry& call, const call_surroundings& block,
                                                 std::int16_t at);
+
+// Returns the value at `offset` within the definition that `which` names, or `otherwise` if that
+// place is outside the block. It is faster than find_definition(), because it finds no other
+// damage.
+template <class Value>
+LOGCHUTE_ALWAYS_INLINE Value peek_definition(const entry& call, const char* block,
+                                             std::int16_t call_head::*which, std::size_t offset,
+                                             Value otherwise) {
+  if (call.body.size() < sizeof(call_head)) return otherwise;
+  const std::ptrdiff_t at = call.bytes().data() - block +
+                            8 * std::ptrdiff_t{load<call_head>(call.body.data()).*which} +
+                            static_cast<std::ptrdiff_t>(sizeof(definition_header) + offset);
+  const std::ptrdiff_t end = call.body.data() + call.body.size() - block;
+  return at >= 0 && at + std::ptrdiff_t{sizeof(Value)} <= end ? load<Value>(block + at) : otherwise;
+}
 
 // Remembers where definitions have been copied to in one buffer, so that each is copied only once.
 // Their blocks must not change while this is in use.

@@ -1,8 +1,7 @@
 #include "shared/record/fields.h"
 
-#include <charconv>
-
 #include "shared/record/cut_marker.h"
+#include "shared/util/number.h"
 #include "shared/util/utf8.h"
 
 namespace logchute {
@@ -50,31 +49,9 @@ bool is_json_number(std::string_view text) {
   return take_digits(text) && text.empty();
 }
 
-template <class Integer>
-bool fits_in(std::string_view text) {
-  Integer value = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return failure == std::errc() && end == text.data() + text.size();
-}
-
-bool is_valid(field_type type, std::string_view value) {
-  switch (type) {
-    case field_type::string:
-      return true;
-    case field_type::integer:
-      return is_json_number(value) &&
-             (value.front() == '-' ? fits_in<std::int64_t>(value) : fits_in<std::uint64_t>(value));
-    case field_type::floating:
-      return is_json_number(value) || value == "nan" || value == "inf" || value == "-inf";
-    case field_type::boolean:
-      return value == "true" || value == "false";
-  }
-  return false;
-}
-
 void visit_if_valid(field found, function_ref<void(const field&)> visit) {
   if (found.type == field_type::floating && found.value == "-nan") found.value.remove_prefix(1);
-  if (is_valid(found.type, found.value)) visit(found);
+  if (is_valid_value(found.type, found.value)) visit(found);
 }
 
 void each_printed_field(std::string_view places, std::string_view message,
@@ -93,6 +70,20 @@ void each_printed_field(std::string_view places, std::string_view message,
 }
 
 }  // namespace
+
+bool is_valid_value(field_type type, std::string_view value) {
+  switch (type) {
+    case field_type::string:
+      return true;
+    case field_type::integer:
+      return is_json_number(value) && (to_number(value) || to_number<std::int64_t>(value));
+    case field_type::floating:
+      return is_json_number(value) || value == "nan" || value == "inf" || value == "-inf";
+    case field_type::boolean:
+      return value == "true" || value == "false";
+  }
+  return false;
+}
 
 void field_list::add(const field& added) {
   std::string_view name = added.name;
@@ -113,9 +104,7 @@ void field_list::add(const field& added) {
 void field_list::add_all(std::string_view list) {
   each_field(list, [&](const field& each) {
     if (each.name != left_out_name || each.type != field_type::integer) return add(each);
-    std::uint64_t count = 0;
-    std::from_chars(each.value.data(), each.value.data() + each.value.size(), count);
-    left_out_ += count;
+    left_out_ += to_number(each.value).value_or(0);
   });
 }
 

@@ -3,8 +3,7 @@
 //
 // A list of fields is stored as, for each field:
 //
-//   its field_type in 1 byte | the name's size in 1 byte | the value's size in 2 bytes | name |
-//   value
+//   field_type (1 byte) | the name's size (1 byte) | the value's size (2 bytes) | name | value
 #pragma once
 
 #include <algorithm>
@@ -67,9 +66,12 @@ class field_list {
   std::uint64_t left_out_ = 0;
 };
 
-// Both functions accept any bytes, and skip invalid fields. So a number always has the form that
-// its type promises. A field's views are valid only during its visit. A record's fields come in
-// this order: the call's fields, the context's fields, MDC values, and labels.
+// Whether `value` has the form that the type requires.
+bool is_valid_value(field_type type, std::string_view value);
+
+// The next two functions accept any bytes, and skip invalid fields. So a number always has the form
+// that its type promises. A field's views point into the list or the record. A record's fields come
+// in this order: the call's fields, the context's fields, MDC values, and labels.
 void each_field(std::string_view list, function_ref<void(const field&)> visit);
 void each_field(const record& item, function_ref<void(const field&)> visit);
 
