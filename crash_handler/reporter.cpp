@@ -1,5 +1,5 @@
-// The list of sinks, the lock, and the steps of a report. Each step may crash or hang, since the
-// process is damaged. The report then goes on without that step's result.
+// Gathers a crash report in steps, and logs it to each registered sink. Each step may crash or
+// hang, since the process is damaged. The report then goes on without that step's result.
 #include "crash_handler/reporter.h"
 
 #include <algorithm>

@@ -9,12 +9,14 @@ namespace logchute::crash {
 // process keeps the lock. So other threads that crash wait for that end, and the abort() that
 // follows an uncaught exception is not reported as well.
 //
-// Returns false if this thread has the lock already. The lock is taken by force from a thread that
-// has kept it longer than any report takes, and from the parent of a forked child.
+// Returns false if this thread has the lock already. In two cases the lock is taken although it is
+// held: if its holder has kept it longer than any report takes, and in a forked child, if a thread
+// of the parent held it.
 bool take_report_lock();
 void release_report_lock();
 
-// Logs a crash. Hold the report lock. `code` is a signal's number, or on Windows an exit code.
+// Logs a crash. The caller must have called take_report_lock(). `code` is a signal's number, or on
+// Windows an exit code.
 void report_crash(std::uint32_t code, std::string_view cause, const stack_start& start);
 
 // The body of the handler for std::terminate(). It takes the report lock itself.

@@ -93,8 +93,8 @@ void call_previous(const struct sigaction& previous, int number, siginfo_t* deta
   }
 }
 
-// Sends the signal again, blocked, so that it ends the process once our handler has returned. The
-// core dump then has the registers of the fault, and none of our frames.
+// Blocks the signal and sends it again, so that it ends the process once our handler has returned.
+// The core dump then has the registers of the fault, and none of our frames.
 void die_on_return(int number, const siginfo_t& details) {
   sigset_t own;
   sigemptyset(&own);

@@ -13,7 +13,7 @@ constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIG
 // If this thread is inside run_guarded(), this abandons its step and does not return.
 void abandon_guarded_step();
 
-// Each system's own ----------------------------------------------------------------------------
+// Different on each system ---------------------------------------------------------------------
 
 // The instruction pointer and the stack pointer. Both are 0 on an unsupported processor.
 struct registers {
@@ -22,8 +22,9 @@ struct registers {
 };
 registers registers_of(const void* context);
 
-// After a call to an address that holds no code, no unwinder can start. So this changes the context
-// to that of the call, until undo_step_back(). Returns false if it has changed nothing.
+// After a call to an address that holds no code, no unwinder can start. So this changes the
+// registers in `context` to their values at the call. undo_step_back() restores them. Returns false
+// if it has changed nothing.
 bool step_back_to_call(void* context);
 void undo_step_back(void* context, const registers& original);
 

@@ -1,4 +1,4 @@
-// All that the crash handler needs from the operating system.
+// Everything that the crash handler needs from the operating system.
 #pragma once
 
 #include <chrono>
@@ -39,7 +39,7 @@ void find_thread_name(name_text& into);
 struct stack_start {
   void* context = nullptr;            // the frame's registers: a ucontext_t or a CONTEXT
   std::uintptr_t return_address = 0;  // used if there is no context
-  // Set if that frame has called an address that holds no code. It is that address.
+  // If the frame has called an address that holds no code, this is the called address.
   std::optional<std::uintptr_t> jumped_to;
 };
 

@@ -1,11 +1,11 @@
-// The level overrides that `logchute level` has set, and which listeners have applied them. They
-// are stored in the queue's header, so they need no collector, and also reach applications that
-// start later.
+// The level overrides that `logchute level` has set, and which listeners have applied them. A
+// listener is an application's logchute::level_listener. They are stored in the queue's header, so
+// they need no collector, and also reach applications that start later.
 //
 //   | generation | matched | answers | copy 0 | copy 1 |
 //
-// There are two copies of the overrides, and copy `generation % 2` is in force. An editor fills the
-// other copy, and then increments `generation`. So an editor that dies changes nothing, and
+// There are two copies of the overrides, and copy `generation % 2` is in force. The command fills
+// the other copy, and then increments `generation`. So a command that dies changes nothing, and
 // listeners never wait. A copy starts with a hash that is seeded by its generation, followed by:
 //
 //   version:8 | count:8 | count times ( until:64 | level:8 | size:8 | topic )
@@ -64,7 +64,7 @@ class level_table {
   // Returns the overrides that have not expired. Throws if a later release wrote the table.
   [[nodiscard]] level_overrides in_force() const;
   // Lets `change` alter the overrides in force. Throws, and changes nothing, if the result does not
-  // fit or another editor has not finished by `deadline`.
+  // fit or if another process's edit has not finished by `deadline`.
   void edit(const std::function<void(level_overrides&)>& change,
             std::chrono::steady_clock::time_point deadline) const;
 
@@ -83,6 +83,8 @@ class level_table {
     platform::byte_lock lock;
   };
   [[nodiscard]] std::optional<slot> take_slot() const;
+  // Tells the command that this listener has applied the generation `applied`, and whether the
+  // newest override matched one of its loggers.
   void answer(const slot& from, std::uint32_t applied, bool matched) const;
 
  private:

@@ -21,7 +21,7 @@ bool file::on_disk() const { return true; }
 bool file::allocate(std::uint64_t size) { return mapping(*this, size, 0).back(0, size, true); }
 
 bool mapping::back(std::uint64_t offset, std::uint64_t size, bool for_writing) const {
-  if (!for_writing) return true;  // reading a hole gives zeros, and needs no storage
+  if (!for_writing) return true;  // a range without storage can be read, and gives zeros
   for (std::size_t step = storage_steps(offset + 1) - 1; step < storage_steps(offset + size);
        ++step) {
     // Relaxed: the flag only saves work, and publishes no memory.

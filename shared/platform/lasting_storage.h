@@ -1,6 +1,7 @@
-// Allocates storage in a mapped file on Windows and macOS, which can neither fill nor punch a hole.
-// Writing zeros could overwrite another process's record. So a range gets storage by being marked
-// dirty and flushed. The range then keeps its storage for as long as the file exists.
+// Allocates storage in a mapped file on Windows and macOS, which have no call that allocates or
+// frees a part of a mapped sparse file. Writing zeros could overwrite another process's record. So
+// a range gets storage by being marked dirty and flushed. The range then keeps its storage for as
+// long as the file exists.
 #pragma once
 
 #include <cstddef>

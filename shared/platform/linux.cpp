@@ -1,4 +1,4 @@
-// The Linux parts of platform.h: futexes, cgroups and facts about the process.
+// The Linux parts of platform.h: futexes, cgroups and information about the process.
 #include <linux/futex.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>

@@ -18,7 +18,8 @@ namespace {
 constexpr int populate_read = 22;
 constexpr int populate_write = 23;
 
-// The reserve is made accessible in steps of this size.
+// The part of the mapping that has no storage at first (the reserve) is made accessible in steps of
+// this size.
 constexpr std::uint64_t access_step = MiB;
 
 std::uint32_t file_system_of(const file& open) {
@@ -95,8 +96,8 @@ mapping::mapping(const file& source, std::uint64_t size, std::uint64_t backed)
     ::munmap(data_, size_);
     fail("cannot map the queue", code);
   }
-  // If the application locks its memory, lock the primary blocks too, unless they would count
-  // against `ulimit -l`.
+  // If the application locks its memory, lock the accessible part of the queue too, unless they
+  // would count against `ulimit -l`.
   if (rlimit most{}; new_mappings_are_locked() && ::getrlimit(RLIMIT_MEMLOCK, &most) == 0 &&
                      (most.rlim_cur == RLIM_INFINITY || ::geteuid() == 0)) {
     ::mlock(data_, accessible_);

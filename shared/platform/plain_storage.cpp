@@ -14,7 +14,8 @@ char* map_unlocked(const file& source, std::size_t size) {
   return static_cast<char*>(start);
 }
 
-// F_PREALLOCATE is no use here: it adds storage at the end of a file, and fills no hole.
+// F_PREALLOCATE is no use here: it adds storage at the end of a file, not to the unallocated ranges
+// within it.
 bool settle_pages(char* first, std::size_t size) {
   dirty_pages(first, size);
   return retry_interrupted([&] { return ::msync(first, size, MS_SYNC); }) == 0;

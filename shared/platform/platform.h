@@ -109,7 +109,8 @@ class byte_lock {
 // A whole file, mapped into memory. The file need not stay open. Offsets are those of the file.
 class mapping {
  public:
-  // Bytes from `backed` on are the reserve, and may be touched only where back() has succeeded.
+  // The bytes from offset `backed` on may have no storage yet. They may be touched only where
+  // back() has succeeded.
   mapping(const file& source, std::uint64_t size, std::uint64_t backed);
   mapping(const mapping&) = delete;
   mapping& operator=(const mapping&) = delete;
@@ -118,7 +119,8 @@ class mapping {
   [[nodiscard]] char* data() const { return data_; }
 
   // Makes sure that the range has storage, without changing its bytes. False if there is no room.
-  // After a success, earlier ranges that other processes have backed may be touched too.
+  // After a success, this process may also touch earlier ranges for which another process has
+  // allocated storage.
   bool back(std::uint64_t offset, std::uint64_t size, bool for_writing) const;
   // Gives the range's storage back to the system, if the system supports that.
   void give_back(std::uint64_t offset, std::uint64_t size) const;
@@ -131,7 +133,7 @@ class mapping {
   std::size_t size_;
   // The bytes that may be touched; used by linux_storage.cpp.
   mutable std::atomic<std::size_t> accessible_;
-  // Which steps have storage; used by lasting_storage.cpp.
+  // For each storage_step of the file, whether it has storage; used by lasting_storage.cpp.
   mutable std::vector<std::atomic<bool>> settled_;
 };
 
@@ -191,8 +193,8 @@ std::optional<std::uint64_t> memory_limit();
 std::optional<std::uint64_t> shared_memory_charged();
 // Returns a value that changes with each reboot. On Windows, setting the clock changes it too.
 std::uint64_t boot_id();
-// Seconds by which local time is ahead of UTC at that moment. While another thread forks, it
-// repeats its last answer.
+// Returns the seconds by which local time is ahead of UTC at the given time. While another thread
+// forks, this returns its previous result.
 std::int32_t utc_offset(std::int64_t unix_seconds);
 // Prints on standard error. If nobody reads that stream, this neither raises a signal nor hangs.
 void print_error(std::string_view text);

@@ -32,7 +32,7 @@ inline file_id id_of(const struct stat& status) {
   return {static_cast<std::uint64_t>(status.st_dev), static_cast<std::uint64_t>(status.st_ino)};
 }
 
-// For exec: pointers to the strings, then a null.
+// Returns pointers to the strings, followed by a null pointer, as exec() takes them.
 inline std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers(strings.size() + 1);
   for (std::size_t i = 0; i < strings.size(); ++i)

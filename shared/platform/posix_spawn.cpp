@@ -20,7 +20,8 @@ struct launch_plan {
 };
 
 // Runs in an intermediate child, which starts the program and exits, so the application never has
-// to reap the program. The child may share the application's memory, so it must not change any.
+// to call waitpid() for the program. The child may share the application's memory, so it must not
+// change any.
 int launch(const launch_plan& plan) {
   ::setsid();
   [[maybe_unused]] const int stays_in_the_current_folder = ::chdir(plan.folder);

@@ -16,8 +16,8 @@ constexpr const wchar_t* everyone = L"S-1-1-0";
 constexpr const wchar_t* local_system = L"S-1-5-18";
 // The groups that make a file public: everyone, anonymous, interactive and authenticated users, and
 // the local Users and Guests.
-constexpr const wchar_t* crowds[] = {everyone,    L"S-1-5-7",      L"S-1-5-4",
-                                     L"S-1-5-11", L"S-1-5-32-545", L"S-1-5-32-546"};
+constexpr const wchar_t* public_groups[] = {everyone,    L"S-1-5-7",      L"S-1-5-4",
+                                            L"S-1-5-11", L"S-1-5-32-545", L"S-1-5-32-546"};
 
 std::wstring text_of(PSID identifier) {
   wchar_t* text = nullptr;
@@ -163,10 +163,10 @@ void file::check_private(const std::string& path, const std::string& group) cons
   auto [owner_id, admitted] = users_of(handle_of(*this), path);
   const bool in_group = !group.empty() && admitted.erase(group_id(group)) != 0;
   if (owner_id != this_user() && !in_group) refuse_stranger(path, narrow(owner_id));
-  for (const wchar_t* crowd : crowds) {
-    if (!admitted.contains(crowd)) continue;
+  for (const wchar_t* wide_group : public_groups) {
+    if (!admitted.contains(wide_group)) continue;
     throw error(path + " is open to all users; if it is a queue that you trust, close it with " +
-                "icacls /remove *" + narrow(crowd));
+                "icacls /remove *" + narrow(wide_group));
   }
   if (!group.empty() && !in_group) {
     throw error(path + " was made without access for group " + group +

@@ -125,8 +125,8 @@ std::optional<file_id> identify(const std::string& path) {
 }
 
 // DeleteFile may refuse a mapped file, and may keep the name taken until the last handle closes. So
-// a file in use is first renamed like a draft. If it cannot be deleted now, the next reader deletes
-// it.
+// a file in use first gets a temporary name, of the form that file::draft() uses. If it cannot be
+// deleted now, the next reader deletes it.
 void remove_file(const std::string& path) {
   const std::wstring from = long_path(path);
   const bool unused = own(::CreateFileW(from.c_str(), DELETE, 0, nullptr, OPEN_EXISTING,
@@ -146,8 +146,8 @@ std::string queue_path_prefix() {
   const std::string home = environment("LOCALAPPDATA");
   if (home.empty()) throw error("%LOCALAPPDATA% is not set; set it, or name the queue by a path");
   const std::string folder = home + "\\logchute";
-  ::CreateDirectoryW(long_path(folder).c_str(),
-                     nullptr);  // a failure shows when the queue is created
+  // If this fails, creating the queue reports the cause.
+  ::CreateDirectoryW(long_path(folder).c_str(), nullptr);
   return folder + "\\logchute-";
 }
 

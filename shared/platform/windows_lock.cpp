@@ -1,7 +1,7 @@
 // Implements byte_lock on Windows, where the only way to test a lock is to try to take it. To tell
-// a test from a real lock, a test is always shared and a real lock is always exclusive. So each of
-// the caller's bytes stands for a row of real bytes, and each holder of a shared lock takes one
-// byte of it.
+// a test from a real lock, a test is always shared and a real lock is always exclusive. To still
+// offer shared locks, each of the caller's bytes stands for a row of 256 real bytes. An exclusive
+// lock takes the whole row, and each holder of a shared lock takes one byte of the row.
 #include <chrono>
 
 #include "shared/platform/win32.h"
@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t row = 256;
 // How long to wait for another process's test of a lock. That takes microseconds, unless the
 // process is suspended.
-constexpr std::chrono::seconds patience{1};
+constexpr std::chrono::seconds longest_wait_for_test{1};
 
 struct range {
   std::uint64_t first;
@@ -36,7 +36,7 @@ struct range {
   }
 
   [[nodiscard]] bool take(const file& open) const {
-    const auto give_up = std::chrono::steady_clock::now() + patience;
+    const auto give_up = std::chrono::steady_clock::now() + longest_wait_for_test;
     while (!lock(open, LOCKFILE_EXCLUSIVE_LOCK)) {
       if (::GetLastError() != ERROR_LOCK_VIOLATION) {
         fail("cannot lock the queue's file; it must be on a local file system");

@@ -10,8 +10,9 @@ using layout::block_state;
 using layout::block_word;
 
 constexpr std::uint32_t booking_life_ms = 200;
-// A lane cycles through this many bytes of blocks before it reuses a block. A block that the reader
-// has just freed is still in the cache of the reader's core, which makes writing to it slow.
+// A writer goes through this many bytes of other blocks before it uses a block again. A block that
+// the reader has just freed is still in the cache of the reader's core, which makes writing to it
+// slow.
 constexpr std::uint32_t round_size = 512 * KiB;
 
 std::uint32_t blocks_booked(std::uint64_t word) {
@@ -93,7 +94,7 @@ std::size_t allocator::gather(std::span<std::uint32_t> blocks, layout::owner_id 
         continue;
       }
       LOGCHUTE_CRASH_POINT("block.claimed");
-      // Release: whoever sees the bit sees the claim too.
+      // The release order makes sure that a process that sees the bit also sees the claim.
       queue_.taken()[word].fetch_or(bit(block), std::memory_order_release);
       LOGCHUTE_CRASH_POINT("block.listed");
       blocks[count++] = block;

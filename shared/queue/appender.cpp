@@ -1,4 +1,4 @@
-// The appender: joining a queue, leasing blocks, and announcing refused records.
+// The appender: joining a queue, leasing blocks, and writing loss notices for refused records.
 #include "shared/queue/appender.h"
 
 #include "shared/queue/description.h"
@@ -197,8 +197,8 @@ std::optional<appender::lease> appender::try_lease(const write_context& write, s
   if (!allocator_.claim({&block, 1}, write.owner(), how_far, leave_unused, lane->load(relaxed)))
     return {};
   // Claiming a block can take a system call, and another writer may give the lane a new block
-  // meanwhile. Use that block: if it were replaced, it would stay nearly empty until the reader
-  // frees it.
+  // meanwhile. Then use the other writer's block. If ours replaced it, it would stay nearly empty
+  // until the reader frees it.
   if (lane_names_a_block() && lease_from(*lane, bytes, block_size_, write.leased_by, held)) {
     give_back(queue_, block, block_state::free);
     return held;
@@ -209,7 +209,8 @@ std::optional<appender::lease> appender::try_lease(const write_context& write, s
   lane->store(block, relaxed);
   LOGCHUTE_CRASH_POINT("block.in_lane");
 
-  // Seal the lane's old block. That only saves the reader from watching the block, so it may fail.
+  // Mark the lane's old block as sealed (complete). That only saves the reader from checking the
+  // block again, so a failure does no harm.
   if (std::uint64_t seen = held.word.bits(); held.word.state() == block_state::open) {
     queue_.block(held.block)
         .word.compare_exchange_strong(seen, held.word.as(block_state::sealed).bits(), relaxed);
@@ -237,7 +238,8 @@ void appender::put_loss(lease& held, layout::owner_id owner) {
   put_entry(held, {entry_kind::loss}, sizeof loss, [&](char* body) { store(body, loss); });
   held.word_at->store(held.word.as(block_state::leased, owner).bits(), std::memory_order_release);
   LOGCHUTE_CRASH_POINT("loss.committed");
-  // Release: a reader that sees the new value of `announced` also sees the loss notice.
+  // The release order makes sure that a reader that sees the new value of `announced` also sees the
+  // loss notice.
   header_.announced.compare_exchange_strong(announced, loss.total, std::memory_order_release,
                                             relaxed);
 }

@@ -1,5 +1,5 @@
-// The writing side of a queue. It handles every case that the fast paths in kept_block.h and
-// lane_writer.h decline.
+// The writing side of a queue. It handles every write that the fast paths in kept_block.h and
+// lane_writer.h cannot do. layout.h defines the terms.
 //
 // Any number of threads may share an appender.
 #pragma once
@@ -43,6 +43,7 @@ struct wait_policy {
 };
 struct queue_moved : std::exception {};
 
+// How a record is to be stored: its entry's kind and flags, and which blocks it may use.
 struct envelope {
   entry_kind kind;
   std::uint8_t flags = 0;
@@ -204,8 +205,11 @@ class appender : public detail::lane_writer {
                     std::span<const std::string_view> pieces, std::uint32_t size);
   // A function that tries once to get the space. It must leave `leave_unused` blocks unused.
   using space_attempt = function_ref<bool(reach how_far, std::uint32_t leave_unused)>;
+  // Calls `attempt` until it gets space, and waits in between if `policy` says so. Returns false if
+  // the record must be refused.
   bool persist(const wait_policy& policy, std::uint32_t blocks, bool urgent,
                const space_attempt& attempt);
+  // Whether the reader has recently freed space, so that a short wait is likely to succeed.
   bool reader_is_moving(clock::time_point now);
 
   layout::header& header_;

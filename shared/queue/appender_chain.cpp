@@ -8,11 +8,12 @@ namespace logchute {
 
 using layout::block_state;
 
-// The chain is filled before any lease is taken, so a large record delays no other record.
+// The record is first copied into a chain of blocks of its own. Only then is a shared block leased,
+// for a small entry that points to the chain. So a large record delays no other record.
 bool appender::append_chain(const write_context& write, envelope what,
                             std::span<const std::string_view> pieces, std::uint32_t size) {
   const std::uint32_t block_size = queue_.geometry().block_size;
-  // A short chain needs no allocation, so a signal handler may write one.
+  // A short chain needs no heap memory, so a signal handler may write one.
   const std::uint32_t count = queue_.geometry().links_for(size);
   std::array<std::uint32_t, 32> few{};
   std::vector<std::uint32_t> many(count > few.size() ? count : 0);

@@ -57,8 +57,8 @@ void appender::keep_if_busy(const write_context& write, detail::kept_block& own,
   }
   if (ticket != own.next_ticket_) own.note_other_writer(ticket);
   own.next_ticket_ = ticket + 1;
-  // The fast path declines a record above largest_, so that this slow path can record the new
-  // largest size, or compute the checksum of a long record.
+  // The fast path takes no record that is larger than largest_, so that this slow path can store
+  // the new largest size, or compute the checksum of a long record.
   constexpr auto quickly_summed = static_cast<std::uint32_t>(detail::largest_quickly_summed - 8);
   own.largest_ =
       std::min(std::max(own.largest_, size), own.has_checksums_ ? quickly_summed : UINT32_MAX);

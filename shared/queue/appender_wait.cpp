@@ -8,9 +8,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a write waits for the reader to free a block before it takes from the reserve.
+// How long a write waits for the reader to free a block before it allocates storage for a new
+// block.
 constexpr auto brief_wait = 1000us;
-// If the reader has freed nothing for this long, a write takes from the reserve without waiting.
+// If the reader has freed nothing for this long, a write allocates a new block without waiting.
 constexpr auto stall_time = 50ms;
 constexpr auto reader_probe_interval = 100ms;
 
@@ -24,8 +25,6 @@ bool appender::reader_is_moving(clock::time_point now) {
          now - released_seen_at_.load(relaxed) < stall_time;
 }
 
-// Calls `attempt` until it gets space, waiting in between if `policy` says so. Returns false if the
-// record must be refused.
 bool appender::persist(const wait_policy& policy, std::uint32_t blocks, bool urgent,
                        const space_attempt& attempt) {
   booking booked(queue_);

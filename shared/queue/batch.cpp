@@ -91,7 +91,8 @@ class copier {
     const bool stamped = layout::is_stamp(header.order);
     header.order = stamped ? header.order & layout::number_mask : next_seq_;
     header.index = 0;
-    // Skip an entry that the scanner has cancelled, or that an earlier reader has delivered.
+    // Skip an entry that the scanner has marked as needing no delivery, or that an earlier reader
+    // has delivered.
     if (header.order < batch_.first_seq) return;
     if ((header.flags & entry_flag::only_for_report) != 0) return;
 
@@ -118,7 +119,8 @@ class copier {
   }
 
   void copy_chain(entry_header header, std::uint64_t ticket) {
-    // An observer skips delivered entries, whose chains are still listed, so search for the chain.
+    // The wanted chain may not be the next in the list: `logchute dump` skips entries that have
+    // been delivered meanwhile, but their chains are still listed.
     std::size_t at = next_chain_;
     while (at != batch_.chains.size() && batch_.chains[at].body.ticket != ticket) ++at;
     if (at == batch_.chains.size()) return append_loss(out_, header.order, loss_now(1), damage);
@@ -126,7 +128,7 @@ class copier {
     next_chain_ = at + 1;
     header.size = chain.body.size;
     header.flags &= static_cast<std::uint8_t>(~entry_flag::chained);
-    // Only a record that was carried over from a deleted queue can be both large and unformatted.
+    // Only a record that was copied here from a deleted queue can be both large and unformatted.
     byte_buffer whole;
     char* const body = append_entry(expands(header) ? whole : out_, header);
     char* to = body;

@@ -43,7 +43,8 @@ struct batch {
   std::uint64_t damaged = 0;    // records lost to damage
   std::uint64_t reported = 0;   // the total of refused records reported before this batch
   std::uint64_t parts = 1;      // how many batches were joined to make this batch
-  // A ticket. Once this batch is delivered, every record committed before that ticket is delivered.
+  // A value of the ticket counter. Once this batch is delivered, so is every record that was
+  // committed before the counter reached that value.
   std::optional<std::uint64_t> completes;
   // Like `completes`, but the loss notices for all records refused before the ticket are delivered
   // too. Those notices can come later, because a full queue has no room for them.

@@ -9,8 +9,8 @@ bool block_cursor::has_size_of_its_kind(const entry_header& header) {
 }
 
 // Finds where damaged bytes end, which is at the next intact entry. That entry's index tells how
-// many entries were lost, and the damage gets that entry's key. If no intact entry follows, the
-// damage keeps the key of the previous entry.
+// many entries were lost, and the damage takes that entry's place in the order (its key). If no
+// intact entry follows, the damage keeps the key of the previous entry.
 void block_cursor::measure_damage() {
   after_ = end_;
   for (std::uint32_t offset = at_.offset + 8; offset < end_.offset && readable(); offset += 8) {

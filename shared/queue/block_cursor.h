@@ -71,7 +71,7 @@ class block_cursor {
     settle();
   }
 
-  // The fast way through consecutive ordinary entries whose keys are from `first_key` to
+  // A faster form of advance(), for consecutive ordinary entries whose keys are from `first_key` to
   // `last_key`. Calls take(start, header) for each entry, and stops at the first for which it
   // returns false.
   template <class Take>
@@ -128,6 +128,7 @@ class block_cursor {
            entry_checksum(data_ + offset, header, block_, generation_);
   }
 
+  // Reads the step at the current position.
   void settle() {
     if (done()) return;
     if (read_entry(at_.offset, end_.offset, header_) && header_.index == at_.entries) [[likely]] {

@@ -46,7 +46,8 @@ void block_watch::discover(std::uint32_t block) {
     return;
   }
 
-  // If a taken bit is set only by damage, reading the block would needlessly allocate it.
+  // Damage may have set the taken bit of a block that was never used. Do not read such a block,
+  // because that would allocate storage for it.
   const bool never_used = word.bits() == 0 && block >= queue_.geometry().primary_blocks &&
                           queue_.block(block).ticket.load(std::memory_order_relaxed) == 0;
   // A free block still holds its old records. Without checksums, which change with each use of the

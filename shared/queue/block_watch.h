@@ -16,7 +16,7 @@ class block_watch {
     using block_cursor::block_cursor;
     bool sealed = false;
     bool has_damage = false;       // if so, the block's calls may refer to a lost definition
-    bool grew = true;              // whether the block got new entries since the last sweep
+    bool grew = true;              // whether it got entries since the last reclaimer::sweep()
     std::uint32_t released = 0;    // how many bytes at the block's start have been delivered
     std::uint32_t generation = 0;  // the block's generation, loaded before its word was first read
     std::uint64_t batch = 0;       // the number of the last batch that took entries from the block
@@ -56,7 +56,7 @@ class block_watch {
   bool saw_lease_ = false;
 };
 
-// False for a word that no step of the protocol could have stored.
+// Whether a correct writer or reader could have stored this block word. If not, it is damaged.
 bool makes_sense(layout::block_word word, const layout::geometry& geometry);
 
 }  // namespace logchute

@@ -8,14 +8,16 @@
 namespace logchute {
 namespace {
 
-// A deleted file cannot be opened to test its reader's lock, so this judges by the two headers.
+// A deleted file cannot be opened to test its reader's lock, so this uses the headers of the
+// deleted queue and the new queue.
 bool reader_is_gone(const mapped_queue& deleted, const mapped_queue& current) {
   using state = platform::robust_lock::state;
   const std::uint32_t reader = deleted.header().reader_pid.load();
   const state watcher = deleted.watcher();
   if (reader == 0 || watcher == state::abandoned) return true;
   if (watcher == state::held) return false;
-  // A live reader would read the new queue too, so another pid there means that it has gone.
+  // A live reader would read the new queue too, so another pid there means that the old reader has
+  // gone.
   const std::uint32_t successor = current.header().reader_pid.load();
   return successor != 0 && successor != reader;
 }

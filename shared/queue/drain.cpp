@@ -65,7 +65,7 @@ drain::~drain() {
     give_back_all_storage(queue_, layout::reader_id);
     give_back_reserve_table(queue_);
   }
-  // Clear the pid last, because a writer may then start to read a deleted queue itself.
+  // Clear the pid last, because a writer may then start to copy the records out of a deleted queue.
   header_.reader_pid.store(0);
   header_.deferring_pid.store(0);  // in a container, the next reader may have the same id
   header_.watching_pid.store(0);
@@ -79,7 +79,8 @@ void drain::start_round() {
     reclaimer_.sweep();
     reclaimer_.trim_reserve(false);
   }
-  // While batches are unreleased, more records may be refused. A writer announces them together.
+  // Write a loss notice only once every batch is released. Until then the queue may still be full
+  // and refuse more records, and a writer's next notice covers them all.
   if (outstanding_ == 0) announcer_.announce_loss();
   // Load `announced` before the round starts, so that every loss notice it counts is in this round.
   const std::uint64_t announced = header_.announced.load(std::memory_order_acquire);

@@ -40,12 +40,14 @@ class drain {
   // Whether take() has returned every entry that the latest scan of the queue found.
   [[nodiscard]] bool caught_up() const { return scanner_.round_over(); }
 
-  // Points to the entries that the last take() passed. See scanner::passed().
+  // The addresses of all entries that the last take() went through, even those that it left out of
+  // the batch.
   [[nodiscard]] std::span<const char* const> passed() const { return scanner_.passed(); }
   // For the records that the reader itself adds to the queue.
   [[nodiscard]] appender& own_appender() { return announcer_; }
 
-  // Whether the last round met a write in progress, whose record a later round will take.
+  // Whether the last round (one scan of the queue) met a write in progress, whose record a later
+  // round will take.
   [[nodiscard]] bool saw_lease() { return scanner_.blocks().saw_lease(); }
   // The ticket counter when the last round began.
   [[nodiscard]] std::uint64_t round_ticket() const { return scanner_.round_ticket(); }
@@ -59,7 +61,8 @@ class drain {
     header_.released.store(layout::stamp_tag | seq, std::memory_order_release);
   }
 
-  // Waits until the time has passed, or a writer is short of room. Other writers do not wake it.
+  // Waits until the time has passed, or a writer is short of room. An ordinary write does not end
+  // the wait.
   void pause(std::chrono::nanoseconds time);
   // Like pause(), for long waits: a writer also ends the wait once a few megabytes of records wait.
   void pause_while_idle(std::chrono::nanoseconds time);

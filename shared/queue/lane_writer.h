@@ -1,6 +1,7 @@
-// The fast path of a write that leases a block for one record. It needs one compare-and-swap, a
-// ticket, a copy, and one store that commits the record and ends the lease. The derived class in
-// appender.h initialises it, and handles all other cases.
+// The fast path of a write that leases a block for one record. It leases the block with one
+// compare-and-swap, takes a ticket, and copies the record. One store then commits the record and
+// ends the lease. layout.h defines these terms. The derived class in appender.h initialises it, and
+// handles all other cases.
 //
 // Any number of threads may share a lane_writer.
 #pragma once
@@ -132,7 +133,8 @@ class lane_writer {
   // This thread's lane. A thread that finds its lane busy moves to the next, so threads spread out.
   static inline thread_local std::uint32_t thread_lane = 0;
 
-  // Copies of values in queue_. A log call is so short that one more pointer would slow it.
+  // Copies of values in queue_. A log call is so short that reading them through queue_ would slow
+  // it.
   atomic64* counters_;  // the queue's header as 64-bit words, starting at header::ticket
   atomic64* table_;
   char* blocks_;

@@ -1,16 +1,18 @@
-// The whole contract between the processes that share a queue. The bytes are the same on every
-// platform. A faulty writer can overwrite any of them, so a value read from here is never trusted
-// as an index or a size until it has been checked.
+// Defines every byte that the processes of a queue share. The bytes are the same on every platform.
+// A faulty writer can overwrite any of them, so a value read from here is never trusted as an index
+// or a size until it has been checked.
 //
 //   queue     one mapped file; many writers, one reader
 //   block     a fixed-size piece of it, which holds entries or one link of a chain
-//   entry     a record's envelope (record/entry.h)
-//   chain     the blocks that hold a record too large for one; its entry points at the first
-//   lease     a writer's hold on a block: for one write, or for many if a busy thread keeps it
-//   lane      a hint: the block that some threads are filling
-//   ticket    a number taken under the lease, which orders entries across blocks
+//   entry     a record with a header that gives its order, size and kind (record/entry.h)
+//   chain     the blocks (links) that hold a large record; its entry points at the first
+//   lease     a writer's exclusive use of a block, for one write or, in a busy thread, for many
+//   lane      a shared hint that says which block some threads are filling
+//   ticket    a number from a shared counter, which orders the entries of all blocks
 //   stamp     the gapless sequence number that the reader puts in the ticket's place
-//   reserve   the blocks that have no storage until they are needed
+//   primary   the first blocks, whose storage is allocated when the queue is opened
+//   spare     the first few primary blocks, which are kept for error records
+//   reserve   the remaining blocks, which have no storage until they are needed
 //
 //   | header | notes | writers | taken bits | block table | spare, primary and reserve blocks |
 //
@@ -76,7 +78,7 @@ constexpr std::uint64_t owner(owner_id id) { return (std::uint64_t{1} << 48) + i
 // Observers, such as `logchute dump`, hold a shared lock on this byte. While they do, none of the
 // queue's storage is given back to the system.
 constexpr std::uint64_t observers = owner(0) - 1;
-// The `logchute run` that owns the queue locks this byte until it has cleaned up.
+// A `logchute run` that has created the queue locks this byte until it has cleaned up.
 constexpr std::uint64_t run = observers - 1;
 // A process locks one of these bytes for a moment, to test whether the file system keeps locks.
 constexpr std::uint64_t test(std::uint32_t any) { return (std::uint64_t{1} << 49) + any; }
@@ -175,12 +177,12 @@ struct header {
   atomic32 carry_lock;
 
   // Only the reader writes the remaining fields.
-  alignas(128) atomic64 released;  // a stamp: all records below it have been delivered
+  alignas(128) atomic64 released;  // all records with a stamp below this have been delivered
   atomic64 next_seq;       // the next stamp to be given out; it may lag behind by up to one batch
-  atomic64 flushed;        // a ticket: all records committed before it have been delivered
+  atomic64 flushed;        // all records committed before this ticket have been delivered
   atomic64 reported;       // the highest loss_body::total that has been stamped
   atomic64 damaged;        // records lost to damage
-  atomic32 deferring_pid;  // equals reader_pid if the reader can format 0.2.0's calls
+  atomic32 deferring_pid;  // equals reader_pid if the reader formats release 0.2.0's calls
   atomic32 watching_pid;   // equals reader_pid if the reader is later than release 0.2.0
   // A robust_lock, held by a collector that sets `deleted` if the file is deleted.
   atomic32 watching_lock;
@@ -196,7 +198,8 @@ constexpr std::uint8_t exiting = 2;  // the writer has called exit(), or returne
 constexpr std::uint8_t forked = 4;   // the writer is a forked child that inherited its sink
 constexpr std::uint8_t watched = 8;  // a collector will ask the system how the writer ends
 constexpr std::uint8_t cause_is_exit_code = 16;
-constexpr std::uint8_t reporting = 32;  // the record of the writer's end is being appended
+// The writer has gone, and one other process is recording its end or changing its slot.
+constexpr std::uint8_t reporting = 32;
 }  // namespace writer_state
 
 // Identifies a writing process, and says how it has ended. A writer that finds no free slot still
@@ -214,7 +217,7 @@ struct writer_slot {
   atomic32 cause;                            // the signal or exit code that ended the process, or 0
   std::atomic<std::uint16_t> pid_namespace;  // platform::pid_namespace(), or 0 if it is not known
   std::atomic<std::uint8_t> state;           // bits from writer_state
-  // The usual detail::format_reason why the writer formats a call itself.
+  // The most common reason why the writer formats a call itself, as a detail::format_reason.
   std::atomic<std::uint8_t> format_reason;
 
   [[nodiscard]] bool has_all_fields() const { return name[sizeof name - 1] == '\0'; }

@@ -148,7 +148,8 @@ void mapped_queue::test_locks() {
 // the old records, and no dead writer's id is reused.
 void mapped_queue::notice_reboot() const {
   const std::uint64_t boot = platform::boot_id();
-  // Read the locks before comparing boot ids, so that no value can be from a writer of this boot.
+  // Read the locks before comparing the boot ids. If the ids then differ, no process of this boot
+  // can have held one of the locks when it was read.
   std::vector<std::pair<layout::atomic32*, std::uint32_t>> old_locks;
   const auto note = [&](layout::atomic32& lock) { old_locks.emplace_back(&lock, lock.load()); };
   note(header().carry_lock);
@@ -177,7 +178,8 @@ bool mapped_queue::back(std::uint32_t first, std::uint32_t count, bool for_writi
 
 void mapped_queue::map_pages(std::uint32_t first, std::uint32_t count) const {
   if (header().primary_backed.load(relaxed) != 1) return;
-  // On a disk, a page that is mapped for writing would be written out.
+  // A queue with checksums may be on a disk. Map its pages only for reading, or the system would
+  // write them all out.
   mapping_.back(geometry_.block_at(first), std::uint64_t{count} * geometry_.block_size,
                 checksum_size_ == 0);
 }

@@ -105,7 +105,7 @@ class mapped_queue {
       std::uint64_t first, std::uint64_t count = 1,
       platform::byte_lock::kind how = platform::byte_lock::kind::exclusive) const;
   // Whether any of these bytes is locked. Also true if the test fails, so that a live process is
-  // never taken for dead.
+  // never treated as dead.
   [[nodiscard]] bool locked(std::uint64_t first, std::uint64_t count = 1) const;
   [[nodiscard]] bool alive(layout::owner_id id) const {
     return locked(layout::lock_byte::owner(id));

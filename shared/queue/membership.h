@@ -1,5 +1,5 @@
-// A writing process's place in a queue: an id, the kernel lock that proves it alive, and the slot
-// that says who it is.
+// What a writing process holds in a queue: an id, a kernel lock that shows that the process is
+// alive, and a slot with its name and pid.
 #pragma once
 
 #include <optional>
@@ -67,11 +67,11 @@ class membership {
   const mapped_queue& queue_;
   std::optional<held_id> own_;
   // The id that forked children inherit, for a child that cannot open the file after setuid or
-  // chroot. It is a last resort after the robust ids, because it counts as alive until the parent
-  // and all its children have died.
+  // chroot. It is used only if no id can be borrowed (robust_id.h), because it counts as alive
+  // until the parent and all its children have died.
   std::optional<held_id> family_;
-  // A lock on the bytes of all robust ids. Without it, a reader from release 0.2.0 would take the
-  // writers that borrow those ids for dead.
+  // A lock on the bytes of all robust ids. Without it, a reader from release 0.2.0 would treat the
+  // writers that borrow those ids as dead.
   std::optional<platform::byte_lock> robust_ids_;
   layout::writer_slot* slot_ = nullptr;
   std::uint32_t pid_ = 0;  // the process that owns slot_

@@ -21,7 +21,8 @@ class merge {
                            [](const item& one, const item& other) { return other.is_before(one); });
   }
 
-  // Offers the steps with keys up to `last` to the taker, and returns whether it took them all:
+  // Passes the steps with keys up to `last` to `taker`, and returns whether it took them all. It
+  // calls:
   //   take_run(cursor, bound)  may advance the cursor past steps with keys up to `bound`
   //   take_step(cursor)        deals with any one step, or returns false to end the merge there
   template <class Taker>

@@ -12,10 +12,10 @@
 
 namespace logchute {
 
-// Calls visit() with the waiting records, in order, several plain entries at a time. Records
-// without a stamp get the numbers that the next reader would give them. Returns the number after
-// the last record, or 0 if no record waits. If refused records have no loss notice yet, visit()
-// finally gets a notice with that same number.
+// Calls visit() with the waiting records, in order, several entries at a time. Records that have no
+// sequence number yet get the numbers that the next reader would give them. Returns the number
+// after the last record, or 0 if no record waits. If refused records have no loss notice yet,
+// visit() finally gets a notice with that same number.
 std::uint64_t visit_waiting(const mapped_queue& queue,
                             const std::function<void(std::string_view)>& visit,
                             const expand_function& expand = {});
@@ -43,8 +43,8 @@ struct queue_status {
 
 queue_status status_of(const mapped_queue& queue);
 
-// Takes a ticket that no record will have, and wakes the reader. A batch whose `completes` is above
-// that ticket follows all records that were committed before this call.
+// Takes a ticket that no record will have, and wakes the reader. Once a batch's `completes` is
+// above that ticket, the reader has taken all records that were committed before this call.
 std::uint64_t take_barrier_ticket(const mapped_queue& queue);
 
 // Waits until the reader has delivered all that was written before the call. False if the time

@@ -42,7 +42,8 @@ struct writer::impl {
         policy(queue->policy_for(options)) {}
 
   LOGCHUTE_NEVER_INLINE bool write_slowly(std::string_view record) const {
-    // A live reader still reads a deleted file, so check only if the reader may be gone.
+    // A live reader still reads a deleted file, so check for a deletion only if the reader may be
+    // gone.
     const mapped_queue& before = queue->current(policy).queue;
     if (before.header().reader_pid.load(relaxed) == 0 || before.locks_need_descriptor() ||
         before.watcher() == platform::robust_lock::state::abandoned) {

@@ -176,7 +176,8 @@ void queue_connection::move(const wait_policy& policy) {
   // no reader could fill up, or lose its records if it were deleted as well.
   const bool watched = old.is_watched();
   const auto put_off = [&] {
-    // The collector usually creates the new file quickly. The longer it takes, the less we check.
+    // The collector usually creates the new file quickly. The longer it takes, the less often this
+    // looks for it.
     const std::uint64_t now_ms = steady_ms();
     if (put_off_until_ms_.load(relaxed) == 0) put_off_since_ms_ = now_ms;
     put_off_until_ms_.store(now_ms + std::min((now_ms - put_off_since_ms_) / 64, retry_interval_ms),

@@ -1,6 +1,6 @@
-// Claims blocks for a writer whose user has set no queue size, and which must therefore leave room
-// for other programs. It never takes the last of the file system's space, and it keeps the memory
-// that is charged to its container within a quota.
+// Claims blocks for a writer. Unless the user has set the queue's size, the writer must leave room
+// for other programs. It then never takes the last of the file system's space, and it keeps the
+// memory that is charged to its container within a quota.
 //
 // A page is charged to the process that allocates it. So a block that already has storage is always
 // allowed. A block within the first `quota` bytes of the queue is allowed too, which limits all of

@@ -1,5 +1,6 @@
-// Frees delivered blocks and the blocks of dead writers, and gives the storage of the unused
-// reserve back to the system.
+// Frees delivered blocks and the blocks of dead writers, and gives the storage of unused reserve
+// blocks back to the system. The reserve is the part of the queue that has storage only while it is
+// needed.
 #pragma once
 
 #include <vector>
@@ -19,8 +20,8 @@ class reclaimer {
   // had claimed, for free_orphans().
   void sweep();
   // Frees the claimed blocks that sweep() has listed. Such a block may be part of a large record
-  // that was committed just before its writer died, so call this only after a whole round since the
-  // sweep.
+  // that was committed just before its writer died, so call this only after the reader has scanned
+  // the whole queue again since sweep().
   void free_orphans();
   // Gives the storage of the unused reserve back to the system, unless part of the reserve was used
   // since the last call. A deleted queue gives back all unused storage, since its writers leave it.
@@ -42,7 +43,7 @@ class reclaimer {
   std::vector<std::uint32_t> free_reserve_;  // the free reserve blocks that the last sweep found
   // How many reserve blocks should have storage, as of the last sweep.
   std::uint32_t used_reserve_ = 0;
-  std::uint64_t stray_storage_ = 0;  // what the last trim of unbacked blocks could not free
+  std::uint64_t stray_storage_ = 0;  // the bytes that trim_unbacked_blocks() last failed to free
   bool reserve_busy_ = false;
   bool table_given_back_ = false;  // if so, reading the reserve's rows would allocate them again
 };

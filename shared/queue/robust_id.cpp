@@ -3,8 +3,8 @@
 namespace logchute {
 namespace {
 
-// Ends the id's leases, and passes its claims to the reader. The reader frees a claim only if no
-// committed record turns out to use it.
+// Ends the id's leases, and makes the reader the owner of the id's claimed blocks. The reader frees
+// such a block only if it is not part of a committed large record.
 void disown(const mapped_queue& queue, layout::owner_id id) {
   using layout::block_state;
   for (std::uint32_t block = 0; block < queue.geometry().blocks; ++block) {
@@ -23,7 +23,7 @@ void disown(const mapped_queue& queue, layout::owner_id id) {
 
 bool robust_id::borrow(const mapped_queue& queue) {
   if (!platform::robust_lock::is_available()) return false;
-  // Threads move on from an id that they find busy, and so spread out.
+  // A thread that finds its id in use moves to the next, so threads end up with different ids.
   static thread_local std::uint32_t preferred = 0;
   const std::uint32_t count = queue.geometry().usable_robust_ids();
   for (std::uint32_t tried = 0; tried < count; ++tried, ++preferred) {

@@ -72,9 +72,10 @@ void scanner::start_round() {
   }
   // An observer may not increment the counter, so it also takes entries with the current ticket.
   round_ticket_ = load_ticket() + (is_reader_ ? 0 : 1);
-  // Scan until no new entry turns up. A writer that only reads its ticket does not thereby publish
-  // its earlier commits, so a scan can miss one of them in a block that it has just passed. Each
-  // writer can add at most one such entry.
+  // Scan until no new entry is found. A writer that only reads the ticket counter can commit an
+  // entry with an old ticket to a block that the scan has just passed. One scan could then miss
+  // that entry, and find a later entry in another block. Each writer can add at most one such
+  // entry.
   for (int looks = 0; blocks_.refresh(steps_, layout::ticket_tag | round_ticket_) &&
                       looks < (is_reader_ ? 1000 : 1);
        ++looks) {
@@ -127,8 +128,8 @@ LOGCHUTE_ALWAYS_INLINE void scanner::include(block_cursor& cursor, block_positio
 
 LOGCHUTE_ALWAYS_INLINE void scanner::stamp(char* entry, std::uint64_t order) const {
   if (!is_reader_) return;
-  // Release, so that a stamp becomes visible only after all earlier stamps and changes to the
-  // entry. The cast is needed because Xcode has no std::atomic_ref before 16.3.
+  // The release order makes a stamp visible only after all earlier stamps and changes to the entry.
+  // The cast is needed because Xcode has no std::atomic_ref before 16.3.
   reinterpret_cast<layout::atomic64*>(entry)->store(order, std::memory_order_release);
   LOGCHUTE_CRASH_POINT("read.stamped");
 }

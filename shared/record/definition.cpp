@@ -40,7 +40,8 @@ std::int16_t offset_to(const copied_definitions::place& place, std::size_t entry
   return static_cast<std::int16_t>(static_cast<std::ptrdiff_t>(place.to - entry_at) / 8);
 }
 
-// Most calls come this way. False unless `out` has both of the call's definitions already.
+// The fast path of append_call(). It does nothing, and returns false, unless `out` has both of the
+// call's definitions already.
 LOGCHUTE_ALWAYS_INLINE bool append_with_known_definitions(const entry& call, byte_buffer& out,
                                                           copied_definitions& known) {
   if (call.body.size() < sizeof(call_head)) return false;

@@ -1,9 +1,9 @@
-// An entry is a record's envelope: a header, then `size` bytes of body, padded to 8 bytes.
+// An entry is the stored form of a record: a header, then `size` bytes of body, padded to 8 bytes.
 //
-// Entries have this form in the queue, in the reader's private copy and on the wire. Once copied
-// out of the queue they are *plain*: `order` is the sequence number, a chained body is inline,
-// there is no checksum, and a loss carries its own text. The format grows by new kinds; a reader
-// steps over one that it does not know.
+// Entries have this form in the queue, in the reader's private copy and on the network. Once copied
+// out of the queue they are *plain*: `order` is the sequence number, even a large body directly
+// follows its header, there is no checksum, and a loss notice includes its text. Later releases may
+// add kinds of entry. A reader skips a kind that it does not know.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ namespace logchute {
 enum class entry_kind : std::uint8_t {
   bytes = 1,  // whatever logchute::writer was given
   log = 2,    // log_format.h
-  loss = 3,   // loss_body, followed in a plain entry by its text
+  loss = 3,   // a loss notice: loss_body, followed in a plain entry by its text
   // The collector turns these two into log entries as it copies them out of the queue.
   deferred = 4,  // a format and its arguments, as release 0.2.0 writes them
   call = 5,      // arguments, and references to all that is constant (definition.h)

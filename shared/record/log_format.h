@@ -2,8 +2,9 @@
 //
 //   log_header | process name | logger name | extras | text
 //
-// Each extra is an extra_header and its bytes; a reader steps over a tag that it does not know.
-// The text is the message, unless a `line` extra says otherwise.
+// An extra is an optional part, such as the source location. Each is an extra_header and its bytes.
+// A reader skips a tag that it does not know. The text is the message, unless a `line` extra says
+// otherwise.
 #pragma once
 
 #include <cstdint>
@@ -49,11 +50,11 @@ struct extra_header {
 struct source_extra {
   std::int32_t line;
   std::uint16_t file_size;
-  std::uint16_t short_file_at;  // where the application's spdlog would cut off the folders
+  std::uint16_t short_file_at;  // where the file's name starts, after its folders
 };
 
-// The application ran its own formatter. The text starts with the finished line; the message lies
-// within the line where it can, and after it otherwise.
+// The extra of a record that has its own formatted line. The entry's text starts with that line. If
+// the line does not contain the message unchanged, the message follows the line.
 struct line_extra {
   std::uint32_t line_size;
   std::uint32_t message_at;

@@ -1,4 +1,4 @@
-// A plain entry of any kind, decoded for filters and outputs.
+// Decodes an entry that has been copied out of the queue, for filters and outputs.
 #pragma once
 
 #include <cstdint>
@@ -32,11 +32,11 @@ struct record_details {
   std::string_view source_file;
   std::string_view short_source_file;
   std::string_view source_function;
-  std::uint32_t writer = 0;  // the id of the process in the queue, if the record says
+  std::uint32_t writer = 0;  // the process's writer id, or 0 if the record has none
   bool from_crash_handler = false;
   std::uint32_t crash_cause = 0;  // as in crash_extra
   std::optional<death_extra> death;
-  std::string_view last_records;  // of the process that died, as plain entries
+  std::string_view last_records;  // the dead process's last records, as plain entries
 };
 
 namespace detail {

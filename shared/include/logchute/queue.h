@@ -41,10 +41,10 @@ enum class when_full {
 };
 
 struct queue_options {
-  // Fixed by whoever creates the queue.
-  std::uint64_t limit = 0;  // bytes; 0 is $LOGCHUTE_QUEUE_SIZE, else 512 MiB
-  std::uint32_t block_size =
-      0;  // a power of two from 1 KiB to 256 KiB; 0 is 64 KiB, or less in a small queue
+  // The process that creates the queue decides these values. They cannot be changed later.
+  std::uint64_t limit = 0;  // in bytes; 0 means $LOGCHUTE_QUEUE_SIZE, or else 512 MiB
+  // A power of two from 1 KiB to 256 KiB. 0 means 64 KiB, or less in a small queue.
+  std::uint32_t block_size = 0;
   bool checksums = false;  // a queue on a disk always has checksums
 
   // A group that may use the queue besides its owner. Empty means $LOGCHUTE_GROUP.
@@ -78,7 +78,7 @@ class writer {
   std::unique_ptr<impl> impl_;
 };
 
-// A record, or the notice that stands where `lost` records would have been.
+// A record, or a loss notice, which takes the place of `lost` records that could not be kept.
 struct message {
   std::uint64_t seq = 0;   // counts from 1, without gaps, for the life of the queue
   std::uint64_t lost = 0;  // if not 0, this is a notice and `data` says why in words
@@ -109,7 +109,7 @@ class reader {
 void dump(std::string_view queue, const std::function<void(const message&)>& visit,
           const queue_options& options = {});
 
-// Deletes the queue. Unless forced, throws if it is in use or holds records.
+// Deletes the queue. Unless `force` is set, this throws if it is in use or holds records.
 void remove_queue(std::string_view queue, bool force = false, const queue_options& options = {});
 
 }  // namespace logchute

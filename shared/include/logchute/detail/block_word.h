@@ -1,5 +1,6 @@
-// The words of a queue that every write changes. They are part of shared/queue/layout.h, and are
-// here so that a log call can be inlined.
+// The 64-bit values in a queue that every write changes: a block's state, and an entry's place in
+// the order. They belong to shared/queue/layout.h, which defines the terms. They are in a public
+// header so that a log call can be inlined.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ enum class block_state : std::uint8_t {
   unbacked,  // unused, and probably without storage
   free,      // unused
   claimed,   // part of a chain, or being taken into or out of use
-  leased,    // a writer is appending past used()
+  leased,    // one writer is appending, after the used() bytes that are committed
   open,      // holds entries, and has room
   sealed,    // holds entries, and will get no more
 };
@@ -49,12 +50,14 @@ class block_word {
   std::uint64_t bits_;
 };
 
-// entry_header::order is a tag byte above a 56-bit number. Stamps sort before tickets, so a new
-// reader first gets the entries that an earlier reader stamped, and then the rest.
+// entry_header::order is a tag byte above a 56-bit number. The writer stores a ticket there: a
+// number from a shared counter. The reader replaces it with a stamp: the record's final sequence
+// number. Stamps sort before tickets, so a new reader first gets the entries that an earlier reader
+// stamped, and then the rest.
 constexpr std::uint64_t number_mask = (std::uint64_t{1} << 56) - 1;
 constexpr std::uint64_t stamp_tag = std::uint64_t{0x9a} << 56;
 constexpr std::uint64_t ticket_tag = std::uint64_t{0xc5} << 56;
-// Stamp 0 marks an entry that needs no delivery: a loss that another entry has reported, or a
+// Stamp 0 marks an entry that needs no delivery: a loss notice that repeats an earlier notice, or a
 // record that is only for a crash report.
 constexpr std::uint64_t void_stamp = stamp_tag;
 

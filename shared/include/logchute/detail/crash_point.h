@@ -1,6 +1,6 @@
-// A crash point follows each change to shared state or to a file. A build for the tests stops or
-// kills the process at the point that its environment names. In other builds, the macro does
-// nothing.
+// A crash point is a named place where a test can kill the process. One follows each change to
+// shared state or to a file. A build for the tests stops or kills the process at the point that its
+// environment names. In other builds, the macro does nothing.
 #pragma once
 
 #ifdef LOGCHUTE_CRASH_POINTS

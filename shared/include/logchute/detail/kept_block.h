@@ -1,10 +1,11 @@
-// The cheapest write to a queue. A busy thread keeps the lease on its block from one call to the
-// next, so a write is a ticket, a copy, and one store to commit. It is in a header so that a log
-// call can inline it. shared/queue/appender.h sets it up, and does all that is rarer.
+// The cheapest write to a queue. A busy thread keeps the exclusive use (the lease) of its block
+// from one call to the next. So a write only takes a ticket (its number in the order), copies the
+// record, and commits it with one store. It is in a header so that a log call can inline it.
+// shared/queue/appender.h sets it up, and handles the rare cases.
 //
 // The ticket counter is the one cache line that all writers change. So when threads write at the
-// same time, they only read it, and add the processor's count to their entries. The reader sorts
-// entries by ticket, then by that count, and puts the entry that took the ticket last.
+// same time, they only read it, and add the processor's time-stamp count to their entries. The
+// reader sorts entries by ticket, then by that count, and puts the entry that took the ticket last.
 #pragma once
 
 #include <atomic>
@@ -35,7 +36,8 @@ constexpr std::size_t largest_quickly_summed = 256;
 // An entry's kind in the low byte, and its flags in the high byte.
 using entry_label = std::uint16_t;
 
-// Whether the next write must announce refused records, or go to another file.
+// Whether the next write needs the slow path: to write a loss notice for refused records, or
+// because the queue's file has been deleted.
 LOGCHUTE_ALWAYS_INLINE bool needs_attention(const std::atomic<std::uint64_t>* counters) {
   return ((counters[refused_at].load(std::memory_order_relaxed) ^
            counters[announced_at].load(std::memory_order_relaxed)) |
@@ -49,8 +51,8 @@ LOGCHUTE_ALWAYS_INLINE char* put_entry_header(char* start, std::uint64_t ticket,
   return store(start + 8, size | std::uint64_t{label} << 32 | std::uint64_t{index} << 48);
 }
 
-// A fast checksum of a small entry, which skips the entry's order. Each step is reversible, so a
-// change to one word always changes the result.
+// A fast checksum of a small entry, which skips the first 8 bytes, because the reader overwrites
+// those. Each step is reversible, so a change to one word always changes the result.
 LOGCHUTE_ALWAYS_INLINE std::uint64_t quick_checksum(const char* start, std::size_t bytes,
                                                     std::uint64_t seed) {
   std::uint64_t sum = ~seed;
@@ -125,8 +127,8 @@ class kept_block {
   // A number that changes whenever the thread moves to another block, or to a later use of the same
   // block.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
-  // Gives the rate of the time-stamp counter, which allows the thread to only read tickets. 0
-  // forbids that.
+  // Gives the rate of the time-stamp counter, which the thread needs before it may read the ticket
+  // counter without incrementing it. With 0, it always increments it.
   void set_counts_per_millisecond(std::uint64_t counts) { counts_per_ms_ = counts; }
   // Drops the block without ending its lease. Use it after a fork, or once the queue is closed.
   void forget() { *this = kept_block(epoch_ + 1, counts_per_ms_); }
@@ -142,8 +144,9 @@ class kept_block {
   kept_block(std::uint32_t epoch, std::uint64_t counts_per_ms)
       : epoch_(epoch), counts_per_ms_(counts_per_ms) {}
 
-  // A thread that reads tickets still takes one each millisecond, and whenever the count fails to
-  // rise. So the order never depends on the time-stamp counter for longer than that.
+  // A thread that only reads the ticket counter still increments it once a millisecond, and
+  // whenever the time-stamp count fails to rise. So the order never depends on the time-stamp
+  // counter for longer than that.
   LOGCHUTE_ALWAYS_INLINE bool may_read_ticket(std::uint64_t count) {
     const bool rising = count > last_count_;
     last_count_ = count;
@@ -169,7 +172,7 @@ class kept_block {
   bool has_checksums_ = false;
   std::uint64_t checksum_seed_ = 0;
   std::uint64_t last_count_ = 0;
-  std::uint64_t took_at_ = 0;  // the count when this thread last took a real ticket
+  std::uint64_t took_at_ = 0;  // the time-stamp count when this thread last took a ticket
   std::uint64_t counts_per_ms_ = 0;
 
   // How often other writers have taken a ticket between two of this thread's tickets, and since

@@ -46,7 +46,8 @@ LOGCHUTE_ALWAYS_INLINE void put_both_ends(char* to, const char* from, std::size_
   put_exactly<Width>(to + size - Width, from + size - Width);
 }
 
-// Like memcpy, but returns the end. For a short text, two overlapping moves beat the library call.
+// Like memcpy, but returns the end. For a short text, two overlapping copies are faster than a call
+// of memcpy.
 LOGCHUTE_ALWAYS_INLINE char* put(char* to, std::string_view text) {
   const char* from = text.data();
   const std::size_t size = text.size();

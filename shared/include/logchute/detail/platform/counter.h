@@ -16,7 +16,8 @@ namespace logchute::platform {
 // Whether the count goes up at one rate, whatever the processor's speed and sleep state.
 bool counter_is_steady();
 
-// Whether the system vouches that the counts of all processors agree, so that they can order calls.
+// Whether the system guarantees that the counts of all processors agree, so that they can order
+// calls.
 bool counters_agree();
 
 // Returns the current count, or 0 on a processor without such a counter.
