@@ -9,6 +9,7 @@ void option_spec::check_repeats(const std::vector<std::string>& values) const {
   for (const std::string& value : values) {
     const std::string& first = values.front();
     if (value == first || (identify && identify(value) == identify(first))) continue;
+    if (secret) throw error("it is given twice, with different values; keep one");
     throw error(fmt::format(R"(it is given as both "{}" and "{}"; keep one)", first, value));
   }
 }

@@ -29,6 +29,7 @@ struct option_spec {
   shape form = shape::value;
   // Optional. Maps all spellings of one value to the same text, for check_repeats().
   identifier identify;
+  bool secret = false;  // the value may hold a password, so no message shows it
 
   // Throws logchute::error if the option takes one value and these values differ.
   void check_repeats(const std::vector<std::string>& values) const;

@@ -204,7 +204,9 @@ void print_error(std::string_view text);
 class detached_process {
  public:
   // Starts the command in `folder`, if that still exists.
-  detached_process(const std::vector<std::string>& command, const std::string& folder);
+  // If `program` is given, that file is run, and the first word of `command` is only argv[0].
+  detached_process(const std::vector<std::string>& command, const std::string& folder,
+                   const std::string& program = {});
   detached_process(const detached_process&) = delete;
   detached_process& operator=(const detached_process&) = delete;
   ~detached_process();

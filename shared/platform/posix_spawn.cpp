@@ -13,6 +13,7 @@ namespace logchute::platform {
 namespace {
 
 struct launch_plan {
+  const char* program;
   char* const* arguments;
   const char* folder;
   int error_pipe;
@@ -32,8 +33,7 @@ int launch(const launch_plan& plan) {
   ::dup2(plan.error_pipe, STDERR_FILENO);
   close_descriptors_from(3);
   pid_t started = 0;
-  return ::posix_spawnp(&started, plan.arguments[0], nullptr, &plan.attributes, plan.arguments,
-                        environ);
+  return ::posix_spawnp(&started, plan.program, nullptr, &plan.attributes, plan.arguments, environ);
 }
 
 // Unlike fork, vfork runs none of the application's fork handlers. macOS deprecates vfork, but has
@@ -53,8 +53,7 @@ int launch_from_child(const launch_plan& plan) {
 #pragma GCC diagnostic pop
 
 // Returns 0, or the code of the failure.
-int spawn(const std::vector<char*>& arguments, const std::string& folder, int error_pipe) {
-  launch_plan plan{arguments.data(), folder.c_str(), error_pipe};
+int spawn(launch_plan plan) {
   if (const int code = ::posix_spawnattr_init(&plan.attributes)) return code;
   sigset_t none;
   sigemptyset(&none);
@@ -73,15 +72,18 @@ int spawn(const std::vector<char*>& arguments, const std::string& folder, int er
 }  // namespace
 
 detached_process::detached_process(const std::vector<std::string>& command,
-                                   const std::string& folder) {
+                                   const std::string& folder, const std::string& program) {
   const std::vector<char*> arguments = c_strings(command);
+  const char* const file = program.empty() ? arguments[0] : program.c_str();
   int ends[2];
   if (::pipe(ends) != 0) fail("cannot start " + command.front());
   // Move both ends above 0, 1 and 2, in case the application has closed its standard streams.
   for (int& end : ends) {
     ::close(std::exchange(end, ::fcntl(end, F_DUPFD_CLOEXEC, 3)));
   }
-  const int code = ends[0] < 0 || ends[1] < 0 ? EMFILE : spawn(arguments, folder, ends[1]);
+  const int code = ends[0] < 0 || ends[1] < 0
+                       ? EMFILE
+                       : spawn({file, arguments.data(), folder.c_str(), ends[1]});
   ::close(ends[1]);
   if (code != 0) {
     ::close(ends[0]);

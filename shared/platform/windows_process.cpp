@@ -92,7 +92,7 @@ void hide_from_thread_sanitizer(const void*, std::size_t) {}
 void print_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 detached_process::detached_process(const std::vector<std::string>& command,
-                                   const std::string& folder) {
+                                   const std::string& folder, const std::string& program) {
   const last_error_keeper keeper;
   HANDLE read_end = nullptr;
   HANDLE write_end = nullptr;
@@ -107,7 +107,8 @@ detached_process::detached_process(const std::vector<std::string>& command,
   std::vector<char> attributes(size);
   STARTUPINFOEXW startup{};
   startup.StartupInfo.cb = sizeof startup;
-  startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;  // standard input and output stay null
+  startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;      // standard input and output stay null
+  startup.StartupInfo.dwFlags |= STARTF_FORCEOFFFEEDBACK;  // no busy cursor for a GUI program
   startup.StartupInfo.hStdError = write_end;
   startup.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes.data());
   if (!::InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size) ||
@@ -117,11 +118,12 @@ detached_process::detached_process(const std::vector<std::string>& command,
   }
 
   std::wstring line = command_line(command);
+  const std::wstring file = widen(program);
   const std::wstring start_in = widen(folder);
   PROCESS_INFORMATION started{};
   const auto start = [&](DWORD flags) {
-    return ::CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE,
-                            flags | DETACHED_PROCESS | EXTENDED_STARTUPINFO_PRESENT, nullptr,
+    return ::CreateProcessW(file.empty() ? nullptr : file.c_str(), line.data(), nullptr, nullptr,
+                            TRUE, flags | DETACHED_PROCESS | EXTENDED_STARTUPINFO_PRESENT, nullptr,
                             identify(folder) ? start_in.c_str() : nullptr, &startup.StartupInfo,
                             &started) != 0;
   };

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "shared/platform/collector_copy.h"
 #include "shared/queue/description.h"
 #include "shared/queue/drain.h"
 #include "shared/queue/observer.h"
@@ -62,13 +63,17 @@ struct writer::impl {
   wait_policy policy;
 };
 
+// In a program that is its own collector, static initialisers run a second time in the collector.
+// A writer that is made there has no `impl_`, and discards its records.
 writer::writer(std::string_view queue, const queue_options& options)
-    : impl_(std::make_unique<impl>(queue, options)) {}
+    : impl_(platform::is_collector_copy() ? nullptr : std::make_unique<impl>(queue, options)) {}
 writer::writer(writer&&) noexcept = default;
 writer& writer::operator=(writer&&) noexcept = default;
 writer::~writer() = default;
 
 bool writer::write(const void* bytes, std::size_t size) {
+  if (!impl_) [[unlikely]]
+    return true;
   const std::string_view record(static_cast<const char*>(bytes), size);
   appender& out = *impl_->queue->current(impl_->policy).out;
   constexpr auto label = static_cast<detail::entry_label>(entry_kind::bytes);
@@ -78,7 +83,7 @@ bool writer::write(const void* bytes, std::size_t size) {
 }
 
 std::size_t writer::max_record_size() const noexcept {
-  return impl_->queue->latest().out->max_record_size();
+  return impl_ ? impl_->queue->latest().out->max_record_size() : MiB;
 }
 
 struct reader::impl {
