@@ -1,5 +1,6 @@
 add_library(logchute_queue
   platform/counter.cpp
+  platform/thread_id.cpp
   queue/allocator.cpp
   queue/appender.cpp
   queue/appender_chain.cpp

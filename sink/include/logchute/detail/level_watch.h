@@ -1,6 +1,7 @@
 // The interface to the compiled part of the level listener. It uses no spdlog type.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,7 @@ struct named_logger {
 
 // Functions through which the compiled code calls the application's own spdlog.
 struct logger_access {
-  std::vector<named_logger> (*registered)();
+  std::function<std::vector<named_logger>()> registered;
   int (*level_of)(void* logger);
   void (*set_level)(void* logger, int level);
 };

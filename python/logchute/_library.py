@@ -1,0 +1,119 @@
+"""The C interface, <logchute/logchute.h>, through ctypes."""
+
+from __future__ import annotations
+
+import ctypes
+import weakref
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any
+
+WHEN_FULL = ("wait", "block", "drop")
+FIELD_STRING, FIELD_INT, FIELD_UINT, FIELD_DOUBLE, FIELD_BOOL = range(5)
+NO_OVERRIDE = -1
+
+
+class Error(OSError):
+    """The queue cannot be used. The text names the cause and the cure."""
+
+
+class Options(ctypes.Structure):
+    _fields_ = [
+        ("struct_size", c_size_t),
+        ("pattern", c_char_p),
+        ("start_collector", POINTER(c_char_p)),
+        ("group", c_char_p),
+        ("on_notice", c_void_p),
+        ("notice_context", c_void_p),
+        ("limit", c_uint64),
+        ("when_full", c_int),
+        ("max_wait_ms", c_int),
+    ]
+
+
+class Value(ctypes.Union):
+    _fields_ = [
+        ("string", c_char_p),
+        ("integer", c_int64),
+        ("unsigned_integer", c_uint64),
+        ("floating", c_double),
+    ]
+
+
+class Field(ctypes.Structure):
+    _anonymous_ = ["value"]
+    _fields_ = [("name", c_char_p), ("type", c_int), ("value", Value), ("size", c_size_t)]
+
+
+class Call(ctypes.Structure):
+    _fields_ = [
+        ("struct_size", c_size_t),
+        ("level", c_int),
+        ("line", c_int),
+        ("file", c_char_p),
+        ("function", c_char_p),
+        ("fields", POINTER(Field)),
+        ("field_count", c_size_t),
+        ("message_template", c_char_p),
+        ("time_ns", c_int64),
+        ("thread", c_uint64),
+    ]
+
+
+def _load() -> ctypes.CDLL:
+    for path in Path(__file__).parent.glob("*logchute_c.*"):
+        return ctypes.CDLL(str(path))
+    raise ImportError("this copy of logchute lacks its C library; run `pip install ./python`")
+
+
+_library = _load()
+
+
+def _function(name: str, result: Any, *arguments: Any) -> Any:
+    """A call releases the GIL, so other threads go on while a log call waits for a full queue."""
+    function = getattr(_library, "logchute_" + name)
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+_last_error = _function("last_error", c_char_p)
+_open = _function("open", c_void_p, c_char_p, POINTER(Options))
+_close = _function("close", None, c_void_p)
+_get_logger = _function("get_logger", c_void_p, c_void_p, c_char_p)
+flush = _function("flush", c_int, c_void_p, c_int)
+refused = _function("refused", c_uint64, c_void_p)
+listen_for_levels = _function("listen_for_levels", c_int, c_void_p)
+level_override = _function("level_override", c_int, c_void_p)
+write = _function("write", c_int, c_void_p, POINTER(Call), c_char_p, c_size_t)
+
+
+def last_error() -> Error:
+    return Error(_last_error().decode(errors="replace"))
+
+
+def encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")  # a str may hold half of a surrogate pair
+
+
+def c_string(text: object) -> bytes:
+    """For a name, which C would end at a zero byte."""
+    return encoded(str(text)).replace(b"\0", b"\\x00")
+
+
+class Sink:
+    """An open logchute_sink. It closes with its last reference, so never during a call."""
+
+    def __init__(self, queue: bytes, options: Options) -> None:
+        self.pointer: int = _open(queue, options)
+        if not self.pointer:
+            raise last_error()
+        # Not at exit, when other threads may still log. The library itself marks a clean exit.
+        weakref.finalize(self, _close, self.pointer).atexit = False
+        self._loggers: dict[str, int] = {}
+
+    def logger(self, name: str) -> int:
+        """The result is valid only while the caller keeps this object."""
+        found = self._loggers.get(name)
+        if not found:
+            found = self._loggers[name] = int(_get_logger(self.pointer, c_string(name)) or 0)
+        return found
