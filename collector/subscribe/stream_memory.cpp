@@ -4,7 +4,8 @@ namespace logchute {
 
 // Subscribers that read the same very large record share one copy of it.
 record_batch_ptr stream_memory::track_from_journal(record_batch_ptr records) {
-  if (weight_of(*records) <= 4 * MiB) return track(std::move(records));
+  if (weight_of(*records) <= 4 * MiB || records->next_seq - records->first_seq != 1)
+    return track(std::move(records));
   const platform::mutex_lock lock(mutex_);
   record_batch_ptr oversized = oversized_.lock();
   if (!oversized || oversized->queue_identity != records->queue_identity ||
