@@ -75,12 +75,14 @@ void subscription::set(const std::string& key, const std::string& value) {
     ordered = choose(key, value);
   } else if (key == "cursors") {
     cursors = choose(key, value);
+  } else if (key == "details") {
+    details = choose(key, value);
   } else if (key == "format") {
     frames = choose(key, value, "json", "frames");
   } else {
     throw error(fmt::format(
         "\"{}\" is not a parameter; there are topic, exclude, process, level, grep, where, fields, "
-        "since, until, n, cursor, bytes, follow, ordered, cursors and format",
+        "since, until, n, cursor, bytes, follow, ordered, cursors, details and format",
         key));
   }
 }
@@ -102,6 +104,7 @@ http::pairs subscription::to_query() const {
   if (!follow) result.emplace_back("follow", "0");
   if (ordered) result.emplace_back("ordered", "1");
   if (cursors) result.emplace_back("cursors", "1");
+  if (details) result.emplace_back("details", "1");
   if (frames) result.emplace_back("format", "frames");
   return result;
 }

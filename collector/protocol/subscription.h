@@ -1,6 +1,7 @@
 // What a subscriber asks for, and how that is written in a URL.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -13,6 +14,10 @@
 
 namespace logchute {
 
+// The parameters that choose records. Every path that reads records takes them.
+constexpr std::array<std::string_view, 9> filter_parameters{
+    "topic", "exclude", "process", "level", "grep", "where", "fields", "since", "until"};
+
 struct subscription {
   static constexpr std::uint64_t all = std::numeric_limits<std::uint64_t>::max();
 
@@ -24,6 +29,7 @@ struct subscription {
   bool ordered = false;
   bool frames = false;   // else JSON lines
   bool cursors = false;  // among the JSON lines
+  bool details = false;  // each JSON line also has the record's queue and its text
 
   // How many matching records to send from history.
   [[nodiscard]] std::uint64_t replay_count() const {

@@ -1,3 +1,3 @@
-# Listens, and serves subscriptions, the status and the web page over HTTP.
-logchute_layer(USES platform base render records net pipeline protocol subscribe status)
+# Listens, and serves subscriptions, queries, the status and the web page over HTTP.
+logchute_layer(USES platform base render records crash net pipeline protocol query subscribe status)
 include(page/embed.cmake)

@@ -1,11 +1,13 @@
-// The page of `logchute web`: the files in page/, as one document. It holds no data and no token.
+// The page of `logchute web`: the files in page/. They hold no data and no token.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace logchute {
 
-// Returns the whole HTTP response for the page.
-const std::string& page_response();
+// Returns the whole HTTP response for "/" or "/page/NAME", or nothing for any other path.
+std::optional<std::string> page_response(std::string_view path);
 
 }  // namespace logchute

@@ -1,9 +1,11 @@
-// The bodies of responses that are too long to hold: a subscription, and one record's message.
+// The bodies of responses that are sent over time: a subscription, one record's message, and the
+// answer to a query.
 #pragma once
 
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
+#include "collector/render/json.h"
 #include "collector/server/encoding.h"
 #include "collector/subscribe/record_loan.h"
 
@@ -41,6 +43,7 @@ class subscription_body final : public response_body {
         subscriber_(std::move(joined)),
         frames_(request.frames),
         cursors_(request.cursors),
+        details_(request.details),
         closes_(closing_time(request.wanted.until_ns)),
         reached_(request.after) {}
   ~subscription_body() override { hub_.unsubscribe(*subscriber_); }
@@ -54,7 +57,7 @@ class subscription_body final : public response_body {
     if (frames_) {
       encode_frames(taken, out);
     } else {
-      encode_json(taken, out);
+      encode_json(taken, details_, out);
       if (cursors_) add_cursor_line(taken, out);
     }
     return result;
@@ -86,6 +89,7 @@ class subscription_body final : public response_body {
   std::shared_ptr<subscriber> subscriber_;
   bool frames_;
   bool cursors_;
+  bool details_;
   instant closes_;
   std::function<bool()> published_;  // tells whether all records from before closes_ are published
   cursor reached_;
@@ -110,6 +114,48 @@ class download_body final : public response_body {
  private:
   record_loan loan_;
   std::string_view rest_;
+};
+
+// The body that sends a query's answer. Until the answer is ready it sends spaces, because only a
+// write shows that the client has left. Destroying it stops the query.
+class query_body final : public response_body {
+ public:
+  static constexpr std::chrono::milliseconds heartbeat{100};
+
+  explicit query_body(std::shared_ptr<running_query> query) : query_(std::move(query)) {}
+  ~query_body() override { query_->abandon(); }
+
+  state fill(std::size_t room, wire& out) override {
+    if (auto outcome = query_->take_outcome()) {
+      answer_ = outcome->failure.empty() ? std::move(outcome->answer) : json_of(outcome->failure);
+    }
+    if (answer_.empty()) {
+      out.copy(" ");
+      due_ = std::chrono::steady_clock::now() + heartbeat;
+      return state::idle;
+    }
+    const std::string_view piece = std::string_view(answer_).substr(sent_, room);
+    out.copy(piece);
+    sent_ += piece.size();
+    return sent_ == answer_.size() ? state::finished : state::busy;
+  }
+
+  void on_wake(const std::function<void()>& wake) override { query_->on_wake(wake); }
+  [[nodiscard]] instant due() const override { return due_; }
+
+ private:
+  static std::string json_of(std::string_view failure) {
+    return printed_by([&](output& out) {
+      out.append("{");
+      append_json_member({"error", field_type::string, failure}, out);
+      out.append("}\n");
+    });
+  }
+
+  std::shared_ptr<running_query> query_;
+  std::string answer_;
+  std::size_t sent_ = 0;
+  instant due_;
 };
 
 }  // namespace logchute

@@ -7,6 +7,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "collector/server/page.h"
+#include "collector/server/queries.h"
 #include "collector/status/metrics.h"
 #include "shared/util/number.h"
 
@@ -69,14 +70,26 @@ std::optional<reply> routes::answer_browser(const http::request& request) {
   if (!names_loopback(request.host)) {
     throw http::status_error(403, "this listener answers only to 127.0.0.1, localhost and [::1]");
   }
-  if (request.path != "/") return std::nullopt;
-  return reply{page_response()};
+  std::optional<std::string> file = page_response(request.path);
+  if (!file) return std::nullopt;
+  return reply{std::move(*file)};
 }
 
 std::optional<slow_reply> routes::answer_slowly(const http::request& request,
                                                 const std::string& peer) const {
   constexpr std::string_view one_record = "/records/";
   if (request.path == "/records") return plan_subscription(request.query, peer);
+  if (request.path == "/search") {
+    return plan_query(search_query(request.query, hub_.options().queue_option));
+  }
+  if (request.path == "/counts") return plan_query(count_query(request.query));
+  if (request.path == "/coverage") return plan_query(coverage_query(request.query));
+  if (request.path == "/crashes" && !request.query.empty()) {
+    if (request.query != http::pairs{{"format", "json"}}) {
+      throw error("/crashes has only one parameter, format=json");
+    }
+    return plan_query(crash_query(hub_.host().crashes()));
+  }
   if (!request.path.starts_with(one_record)) return std::nullopt;
   const auto seq = to_number(request.path.substr(one_record.size()));
   if (!seq) return std::nullopt;
@@ -94,8 +107,9 @@ reply routes::answer(const http::request& request) const {
     return {http::to_bytes({}, "application/octet-stream", hub_.host().crashes())};
   }
   if (request.path == "/health") return health_of(json_view(status()));
-  throw http::status_error(
-      404, "there is no such path; try /records, /records/SEQ, /status, /metrics or /health");
+  throw http::status_error(404,
+                           "there is no such path; try /records, /records/SEQ, /search, /counts, "
+                           "/status, /metrics or /health");
 }
 
 // Returns a function that tells whether all that was logged before this call has been published.
@@ -142,6 +156,19 @@ reply routes::subscribe(const subscription& asked, const std::string& peer) cons
   return {http::to_bytes(head), std::move(body)};
 }
 
+slow_reply routes::plan_query(query_runner::query work) const {
+  const auto start = [this, work = std::move(work)]() -> reply {
+    auto started = hub_.start_query(work);
+    if (!started) {
+      throw http::status_error(
+          503, fmt::format("{} queries run already; try again later", query_runner::most_queries));
+    }
+    auto body = std::make_unique<query_body>(std::move(started));
+    return {http::to_bytes({.fields = {{"Content-Type", "application/json"}}}), std::move(body)};
+  };
+  return {caught_up(true), start};
+}
+
 reply routes::download(std::uint64_t seq, const http::request& request) const {
   std::optional<record_loan> borrowed;
   try {
@@ -182,6 +209,7 @@ json::value routes::status() const {
   for (const auto& each : *all) subscribers.push_back(describe(*each));
   json::object document = hub_.host().status();
   document["subscribers"] = std::move(subscribers);
+  document["queries"] = hub_.running_queries();
   document["stream_memory_bytes"] = hub_.memory().bytes();
   return document;
 }

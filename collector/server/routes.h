@@ -29,8 +29,8 @@ class routes {
   explicit routes(hub& source) : hub_(source) {}
 
   // For the listener of `logchute web`, before the token is checked. Refuses a request that was
-  // meant for another site. Answers the request for the page, to which a browser cannot add a
-  // token.
+  // meant for another site. Answers the requests for the page's files, to which a browser cannot
+  // add a token.
   [[nodiscard]] static std::optional<reply> answer_browser(const http::request& request);
   // The next two functions, and the functions that they return, throw http::status_error, or
   // logchute::error for a wrong parameter. Call answer() if answer_slowly() returns nothing.
@@ -43,6 +43,7 @@ class routes {
   [[nodiscard]] slow_reply plan_subscription(const http::pairs& query,
                                              const std::string& peer) const;
   [[nodiscard]] reply subscribe(const subscription& asked, const std::string& peer) const;
+  [[nodiscard]] slow_reply plan_query(query_runner::query work) const;
   [[nodiscard]] reply download(std::uint64_t seq, const http::request& request) const;
   [[nodiscard]] boost::json::value status() const;
 

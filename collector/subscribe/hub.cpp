@@ -27,6 +27,13 @@ bool journal_has_passed(const journal_progress& journal, const cursor& place) {
   });
 }
 
+bool has_older_records(const journal_index& journal, const cursor& history_start) {
+  if (journal.ranges().empty()) return false;
+  const chunk& oldest = journal.ranges().front().last;
+  const position* recent = history_start.find(oldest.queue);
+  return recent == nullptr || oldest.range_seq < recent->least();
+}
+
 hub::hub(const stream_options& options, const stream_host& host)
     : options_(options),
       host_(host),
@@ -35,6 +42,7 @@ hub::hub(const stream_options& options, const stream_host& host)
 
 // A thread may be waiting for another thread's search, so all are stopped before any is joined.
 hub::~hub() {
+  queries_.close();
   catch_up_.stop();
   for (const auto& [searcher, thread] : search_threads_) thread->stop();
 }
@@ -145,6 +153,7 @@ std::shared_ptr<const subscriber_list> hub::subscribers() const {
 }
 
 void hub::close() {
+  queries_.close();
   const platform::mutex_lock lock(mutex_);
   closed_ = true;
   for (const auto& each : *subscribers_) each->finish(frame_kind::heartbeat);
@@ -155,6 +164,13 @@ void hub::close() {
 history::snapshot hub::history_after(const cursor& reached) const {
   const platform::mutex_lock lock(mutex_);
   return history_.snapshot_after(reached);
+}
+
+std::shared_ptr<running_query> hub::start_query(query_runner::query work) {
+  platform::mutex_lock lock(mutex_);
+  history::snapshot recent = history_.take_snapshot(true);
+  lock.unlock();
+  return queries_.start({std::move(recent), host_.journal()}, std::move(work));
 }
 
 bool hub::rejoin(subscriber& behind, std::uint64_t rewinds) {

@@ -10,6 +10,7 @@
 #include "collector/deferred/expander.h"
 #include "collector/subscribe/catch_up.h"
 #include "collector/subscribe/fan_out.h"
+#include "collector/subscribe/query_runner.h"
 #include "collector/subscribe/replay.h"
 #include "collector/subscribe/stream_host.h"
 #include "collector/subscribe/stream_memory.h"
@@ -39,8 +40,12 @@ class hub {
   admission subscribe(const subscription& request, std::string peer);
   void unsubscribe(subscriber& leaving);
   [[nodiscard]] std::shared_ptr<const subscriber_list> subscribers() const;
-  // Makes every subscriber finish, including those that join later.
+  // Makes every subscriber finish, including those that join later. Every query fails.
   void close();
+
+  // Starts a query of the records that are stored now. Returns null if there are too many queries.
+  std::shared_ptr<running_query> start_query(query_runner::query work);
+  [[nodiscard]] std::size_t running_queries() const { return queries_.running(); }
 
   // See history::snapshot_after(). Without a cursor, it tells only where history starts and ends.
   [[nodiscard]] history::snapshot history_after(const cursor& reached = {}) const;
@@ -77,6 +82,7 @@ class hub {
 
   // The threads come last, since they use all the other members.
   search_scheduler searches_;
+  query_runner queries_{searches_};
   catch_up catch_up_{*this};
   std::map<const subscriber*, std::unique_ptr<catch_up>> search_threads_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<catch_up>> stopping_ ABSL_GUARDED_BY(mutex_);
@@ -84,5 +90,7 @@ class hub {
 
 // Whether the journal has stored every record before the cursor that it will ever store.
 bool journal_has_passed(const journal_progress& journal, const cursor& place);
+// Whether the journal has records from before the start of history.
+bool has_older_records(const journal_index& journal, const cursor& history_start);
 
 }  // namespace logchute

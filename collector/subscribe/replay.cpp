@@ -20,12 +20,7 @@ std::optional<std::string> journal_note(const journal_progress& journal,
   try {
     const bool passed = journal_has_passed(journal, history_start);
     const journal_index index(journal.folder());
-    if (!resumes && passed) {
-      if (index.ranges().empty()) return std::nullopt;
-      const chunk& oldest = index.ranges().front().last;
-      const position* recent = history_start.find(oldest.queue);
-      if (recent != nullptr && recent->least() <= oldest.range_seq) return std::nullopt;
-    }
+    if (!resumes && passed && !has_older_records(index, history_start)) return std::nullopt;
     return journal_shortfall(index, request);
   } catch (const error&) {
     return "";  // catch_up will meet the same error, and tell the subscriber

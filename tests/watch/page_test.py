@@ -64,7 +64,7 @@ class PageTest(StreamTest):
         self.says("#load span", "of ")
         self.says("#rate span", "records/s")
         loaded = self.page.run("return performance.getEntriesByType('resource').map(e => e.name)")
-        self.assertEqual(set(loaded), {self.origin + "/status"})
+        self.assertEqual([each for each in loaded if not each.startswith(self.origin + "/")], [])
         self.assertEqual(self.page.console(), [])
 
     def test_filters(self):

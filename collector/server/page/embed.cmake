@@ -1,11 +1,28 @@
-# Writes each of the page's files as a list of bytes for page.cpp, whenever it changes.
-foreach(name IN ITEMS page.html page.css page.js)
-  set(source ${CMAKE_CURRENT_LIST_DIR}/${name})
+# Writes the page's files as a table for page.cpp, whenever one of them changes.
+file(GLOB files CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
+set(arrays "")
+set(rows "")
+foreach(source IN LISTS files)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-  file(READ ${source} text)
-  string(REPLACE "\r" "" text "${text}")  # as a browser does, before it checks the hash
-  string(HEX "${text}" bytes)
-  string(REGEX REPLACE ".." "0x\\0,\n" bytes "${bytes}")
-  file(CONFIGURE OUTPUT page/${name}.inc CONTENT "${bytes}")
+  cmake_path(GET source FILENAME name)
+  string(MAKE_C_IDENTIFIER ${name} array)
+  file(READ ${source} bytes HEX)
+  string(REGEX REPLACE ".." "'\\\\x\\0',\n" bytes "${bytes}")
+  string(APPEND arrays "constexpr char ${array}[] = {\n${bytes}};\n")
+
+  set(path /page/${name})
+  if(name MATCHES "html$")
+    set(path /)
+    set(type html)
+  elseif(name MATCHES "css$")
+    set(type css)
+  else()
+    set(type javascript)
+  endif()
+  string(APPEND rows "{\"${path}\", \"text/${type}; charset=utf-8\", {${array}, sizeof ${array}}},\n")
 endforeach()
+file(CONFIGURE OUTPUT page/page_files.inc
+     CONTENT "${arrays}constexpr page_file page_files[] = {\n${rows}};\n")
 target_include_directories(logchute_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page)
+# So that a change to the page does not compile the whole server again.
+set_property(SOURCE page.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,241 @@
+#include "collector/server/queries.h"
+
+#include <absl/time/clock.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <boost/json/object.hpp>
+#include <boost/json/serialize.hpp>
+#include <deque>
+#include <map>
+
+#include "collector/crash/crash_report.h"
+#include "collector/query/record_counter.h"
+#include "collector/render/json.h"
+#include "collector/server/encoding.h"
+#include "shared/queue/writer_end.h"
+#include "shared/util/number.h"
+
+namespace logchute {
+namespace {
+
+constexpr std::uint64_t most_search_records = 1000;
+constexpr std::uint64_t most_message_bytes = 4 * MiB;
+constexpr std::size_t most_search_bytes = 16 * MiB;  // or one record, if that is larger
+constexpr std::size_t most_crash_reports = 100;
+
+// Parameters -------------------------------------------------------------------------------------
+
+struct parameter {
+  std::string_view name;
+  std::function<void(const std::string&)> set;
+  bool repeats = false;
+};
+
+// Applies a path's own parameters, and returns the filter that the other parameters give.
+criteria parse_parameters(const http::pairs& given, const std::vector<parameter>& own) {
+  http::pairs filters;
+  for (const auto& [key, value] : given) {
+    const auto found = std::ranges::find(own, key, &parameter::name);
+    if (std::ranges::count(filter_parameters, key) != 0) {
+      filters.emplace_back(key, value);
+    } else if (found == own.end()) {
+      std::vector<std::string_view> names(filter_parameters.begin(), filter_parameters.end());
+      for (const parameter& each : own) names.push_back(each.name);
+      throw error(
+          fmt::format("\"{}\" is not a parameter; there are {}", key, fmt::join(names, ", ")));
+    } else if (found->repeats ||
+               std::ranges::count(given, key, &http::pairs::value_type::first) == 1) {
+      found->set(value);
+    } else {
+      throw error(fmt::format("{} is given more than once; give it one value", key));
+    }
+  }
+  return subscription::from_query(filters).wanted;
+}
+
+parameter number_parameter(std::string_view name, std::uint64_t& target, std::uint64_t most) {
+  return {name, [name, &target, most](const std::string& value) {
+            target = parse_count(value);
+            if (target >= 1 && target <= most) return;
+            throw error(fmt::format("{} cannot be {}; give 1 to {}", name, value, most));
+          }};
+}
+
+parameter place_parameter(std::string_view name, std::optional<position>& target) {
+  return {name, [&target](const std::string& value) {
+            const std::size_t dash = std::min(value.find('-'), value.size());
+            const auto queue = to_number(value.substr(0, dash), 16);
+            const auto seq = to_number(value.substr(std::min(dash + 1, value.size())));
+            if (!queue || !seq) {
+              throw error(fmt::format(
+                  "\"{}\" does not name a record; give its queue and seq, as in 9f3c-7", value));
+            }
+            target = position::at(*queue, *seq);
+          }};
+}
+
+// Answers ----------------------------------------------------------------------------------------
+
+// Adds the members that every answer has, and a list whose items are JSON already.
+std::string answer_of(const stored_records& stored, boost::json::object members,
+                      std::string_view list_name = {}, const std::deque<std::string>& items = {}) {
+  members["journal"] = stored.has_journal();
+  if (!stored.note().empty()) members["note"] = as_utf8(stored.note());
+  std::string text = boost::json::serialize(members);
+  if (!list_name.empty()) {
+    text.insert(1, fmt::format("\"{}\":[{}],", list_name, fmt::join(items, ",")));
+  }
+  return text + '\n';
+}
+
+struct search_request {
+  std::optional<position> before;
+  std::optional<position> from;
+  std::uint64_t count = 10;
+  std::uint64_t message_bytes = 64 * KiB;
+  std::string queue_option;
+};
+
+std::string search(stored_records& stored, const filter& matching, const search_request& asked) {
+  detailed_json writer;
+  std::deque<std::string> found;
+  std::size_t bytes = 0;
+  bool more = false;
+  const auto add = [&](std::uint64_t queue, const record& item) {
+    found.push_back(printed_by([&](output& out) {
+      writer.write_cut(queue, item, asked.message_bytes, asked.queue_option, out);
+    }));
+    bytes += found.back().size();
+  };
+  if (asked.from) {
+    std::uint64_t records = 0;
+    stored.read_from(asked.from, matching, [&](auto queue, const entry&, const record& item) {
+      add(queue, item);
+      records += item.lost == 0 ? 1 : 0;
+      more = records == asked.count || bytes > most_search_bytes;
+      return !more;
+    });
+  } else {
+    const auto keep_last = [&](auto queue, const entry&, const record& item) {
+      add(queue, item);
+      for (; found.size() > 1 && bytes > most_search_bytes; found.pop_front()) {
+        bytes -= found.front().size();
+        more = true;
+      }
+      return true;
+    };
+    if (stored.read_before(asked.before, asked.count, matching, keep_last)) more = true;
+  }
+  return answer_of(stored, {{"more", more}, {"cursor", stored.end().text()}}, "records", found);
+}
+
+std::string json_of(const count_row& row) {
+  return printed_by([&](output& out) {
+    out.append(fmt::format(R"({{"start_ns":{},"count":{},"values":{{)", row.start_ns, row.count));
+    std::string_view comma;
+    for (const std::optional<field>& value : row.values) {
+      if (!value) continue;
+      out.append(std::exchange(comma, ","));
+      append_json_member(*value, out);
+    }
+    out.append("}");
+    if (!row.source.empty()) {
+      out.append(R"(,"source":)");
+      append_json_string(row.source, out);
+    }
+    out.append("}");
+  });
+}
+
+std::string count(const stored_records& stored, const filter& matching,
+                  const count_request& grouping, std::uint64_t top) {
+  record_counter counter(grouping);
+  stored.count(matching, counter);
+  std::deque<std::string> rows;
+  for (const count_row& row : counter.rows(top)) rows.push_back(json_of(row));
+  const record_counter::totals& total = counter.total();
+  return answer_of(stored,
+                   {{"groups", counter.group_count()},
+                    {"records", total.records},
+                    {"lost", total.lost},
+                    {"forgotten", total.forgotten},
+                    {"undercount", total.error}},
+                   "rows", rows);
+}
+
+}  // namespace
+
+query_runner::query search_query(const http::pairs& parameters, std::string queue_option) {
+  search_request asked{.queue_option = std::move(queue_option)};
+  const filter matching(parse_parameters(
+      parameters, {place_parameter("before", asked.before), place_parameter("from", asked.from),
+                   number_parameter("n", asked.count, most_search_records),
+                   number_parameter("cut", asked.message_bytes, most_message_bytes)}));
+  if (asked.before && asked.from) throw error("before and from are both given; give one of them");
+  return [=](stored_records& stored) { return search(stored, matching, asked); };
+}
+
+query_runner::query count_query(const http::pairs& parameters) {
+  using namespace std::chrono_literals;
+  count_request grouping;
+  std::uint64_t top = UINT64_MAX;
+  const auto add_key = [&](const std::string& key) {
+    if (key.empty()) throw error("by is empty; give a key, such as logger");
+    if (grouping.keys.size() == filter::most_terms) throw error("there are too many keys");
+    grouping.keys.push_back(key);
+  };
+  const auto set_every = [&](const std::string& value) {
+    grouping.every = parse_duration_with_unit(value);
+    if (grouping.every >= 1ms && grouping.every <= 366 * 24h) return;
+    throw error(fmt::format("every cannot be {}; give 1ms to 366d", value));
+  };
+  const auto set_offset = [&](const std::string& value) {
+    grouping.utc_offset = to_number<std::int32_t>(value).value_or(INT32_MAX);
+    if (grouping.utc_offset >= -86'400 && grouping.utc_offset <= 86'400) return;
+    throw error(fmt::format("utc_offset cannot be \"{}\"; give seconds, such as -3600", value));
+  };
+  const auto set_top = [&](const std::string& value) {
+    top = value == "all" ? UINT64_MAX : parse_count(value);
+  };
+  const filter matching(parse_parameters(
+      parameters,
+      {{"by", add_key, true}, {"every", set_every}, {"utc_offset", set_offset}, {"top", set_top}}));
+  return [=](stored_records& stored) { return count(stored, matching, grouping, top); };
+}
+
+query_runner::query coverage_query(const http::pairs& parameters) {
+  return [wanted = parse_parameters(parameters, {})](stored_records& stored) {
+    boost::json::object members{{"now_ns", absl::GetCurrentTimeNanos()}};
+    if (const auto times = stored.times()) {
+      members["earliest_ns"] = times->first;
+      members["latest_ns"] = times->second;
+    }
+    if (wanted.since_ns) members["since_ns"] = *wanted.since_ns;
+    if (wanted.until_ns) members["until_ns"] = *wanted.until_ns;
+    return answer_of(stored, std::move(members));
+  };
+}
+
+query_runner::query crash_query(std::string latest) {
+  return [latest = std::move(latest)](stored_records& stored) {
+    // By time and writer, since the two sources may tell of the same end.
+    std::map<std::pair<std::int64_t, std::uint32_t>, std::string> found;
+    bool more = false;
+    const auto add = [&](std::uint64_t /*queue*/, const entry& each, const record& /*item*/) {
+      if (const std::optional<crash_report> report = crash_report::from(each)) {
+        found.try_emplace({report->item.header.time_ns, report->details.death->writer},
+                          printed_by([&](output& out) { report->print_json(out); }));
+      }
+      for (; found.size() > most_crash_reports; more = true) found.erase(found.begin());
+      return true;
+    };
+    stored.read_from({}, filter({.topics = {std::string(own_logger)}}), add);
+    for (const entry each : entries(latest)) add(0, each, {});
+    std::deque<std::string> newest_first;
+    for (auto& [when, report] : found) newest_first.push_front(std::move(report));
+    return answer_of(stored, {{"more", more}}, "reports", newest_first);
+  };
+}
+
+}  // namespace logchute

@@ -1,0 +1,20 @@
+// The questions that a client can ask about the stored records. Each answer is one JSON object,
+// which docs/protocol.md describes.
+#pragma once
+
+#include <string>
+
+#include "collector/net/http.h"
+#include "collector/subscribe/query_runner.h"
+
+namespace logchute {
+
+// Each checks the parameters of its path, and returns the work. They throw logchute::error.
+query_runner::query search_query(const http::pairs& parameters, std::string queue_option);
+query_runner::query count_query(const http::pairs& parameters);
+query_runner::query coverage_query(const http::pairs& parameters);
+
+// `latest` has the collector's own list of deaths, as plain entries.
+query_runner::query crash_query(std::string latest);
+
+}  // namespace logchute
