@@ -5,6 +5,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <array>
 
@@ -14,6 +17,12 @@
 namespace logchute::platform {
 
 int run_program(int count, char** values, program body) {
+#ifdef __GLIBC__
+  // Buffers of a few MiB are freed and allocated again for each batch. By default, glibc returns
+  // them to the system, and the page faults that follow cost more than the work on the records.
+  ::mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 24 << 20);
+#endif
   // If a standard stream is closed, fill its descriptor so that no log file gets that number.
   // /dev/null is opened in the wrong direction, so using the stream still fails, and no record
   // counts as written.
