@@ -1,7 +1,5 @@
 #include "collector/base/compression.h"
 
-#include <zstd.h>
-
 #include "logchute/queue.h"
 
 namespace logchute {
@@ -12,37 +10,25 @@ std::size_t zstd_result(std::size_t code) {
   throw error(std::string("cannot compress: ") + ZSTD_getErrorName(code));
 }
 
-void feed_zstd(ZSTD_CCtx* context, std::string_view bytes, ZSTD_EndDirective how,
-               byte_buffer& out) {
+}  // namespace
+
+void compressor::feed(std::string_view bytes, ZSTD_EndDirective how, byte_buffer& out) {
   ZSTD_inBuffer from{bytes.data(), bytes.size(), 0};
   for (bool more = true; more;) {
     const std::size_t room = ZSTD_compressBound(std::min<std::size_t>(bytes.size(), 4 * MiB));
     ZSTD_outBuffer to{out.room(room), room, 0};
-    const std::size_t held_back = zstd_result(ZSTD_compressStream2(context, &to, &from, how));
+    const std::size_t held_back =
+        zstd_result(ZSTD_compressStream2(context_.get(), &to, &from, how));
     out.end_at(static_cast<char*>(to.dst) + to.pos);
     more = how != ZSTD_e_continue ? held_back != 0 : from.pos < from.size;
   }
 }
-
-}  // namespace
 
 compressor::compressor(int level, int shortest_match) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (!context_) throw std::bad_alloc();
   zstd_result(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level));
   zstd_result(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, shortest_match));
   zstd_result(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1));
-}
-
-void compressor::add(std::string_view bytes, byte_buffer& out) {
-  feed_zstd(context_.get(), bytes, ZSTD_e_continue, out);
-}
-
-void compressor::add_block(std::string_view bytes, byte_buffer& out) {
-  feed_zstd(context_.get(), bytes, ZSTD_e_flush, out);
-}
-
-void compressor::finish(std::string_view bytes, byte_buffer& out) {
-  feed_zstd(context_.get(), bytes, ZSTD_e_end, out);
 }
 
 bool decompress(std::string_view frame, std::size_t most, byte_buffer& out) {

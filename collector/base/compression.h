@@ -2,31 +2,33 @@
 // compressor. Failures throw logchute::error.
 #pragma once
 
+#include <zstd.h>
+
 #include <memory>
 #include <string_view>
 
 #include "shared/util/byte_buffer.h"
 
-struct ZSTD_CCtx_s;
-
 namespace logchute {
 
-// Makes frames that have a checksum, and appends them to `out`.
+// Makes zstd frames that have a checksum, and appends them to `out`.
 class compressor {
  public:
   // A `shortest_match` of 0 leaves the choice to the level.
   explicit compressor(int level = 1, int shortest_match = 0);
 
   // Adds bytes to the current frame, and leaves it open.
-  void add(std::string_view bytes, byte_buffer& out);
+  void add(std::string_view bytes, byte_buffer& out) { feed(bytes, ZSTD_e_continue, out); }
   // Like add(), but also ends the zstd block, so that later bytes are coded with their own
   // statistics.
-  void add_block(std::string_view bytes, byte_buffer& out);
+  void add_block(std::string_view bytes, byte_buffer& out) { feed(bytes, ZSTD_e_flush, out); }
   // Adds the last bytes, and ends the frame.
-  void finish(std::string_view bytes, byte_buffer& out);
+  void finish(std::string_view bytes, byte_buffer& out) { feed(bytes, ZSTD_e_end, out); }
 
  private:
-  std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> context_;
+  void feed(std::string_view bytes, ZSTD_EndDirective how, byte_buffer& out);
+
+  std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_;
 };
 
 // Appends the contents of one frame. False if it is damaged, or holds more than `most` bytes.

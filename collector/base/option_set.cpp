@@ -1,7 +1,5 @@
 #include "collector/base/option_set.h"
 
-#include <fmt/format.h>
-
 namespace logchute {
 
 void option_spec::check_repeats(const std::vector<std::string>& values) const {
@@ -39,12 +37,6 @@ void option_set::list(const std::string& names, const std::string& value_name,
        option_spec::shape::list});
 }
 
-void option_set::duration(const std::string& names, std::chrono::nanoseconds& value,
-                          const std::string& help) {
-  option(names, "TIME", help,
-         [&value](const std::string& typed) { value = parse_duration(typed); });
-}
-
 void option_set::size(const std::string& names, std::uint64_t& value, std::uint64_t least,
                       std::uint64_t most, const std::string& help) {
   option(names, "SIZE", help, [&value, least, most](const std::string& typed) {
@@ -63,15 +55,6 @@ void option_set::timeout(const std::string& names, std::chrono::nanoseconds& val
     value = parse(typed);
     if (value < 10ms || value > 1h) throw error(typed + " is out of range; give 10ms to 1h");
   });
-}
-
-void option_set::level_option(const std::string& names, level& value, const std::string& help) {
-  option(names, "LEVEL", help, [&value](const std::string& typed) { value = parse_level(typed); });
-}
-
-void option_set::format_option(format& value) {
-  option("-o,--output", "FORMAT", "text (the default), message or json",
-         [&value](const std::string& typed) { value = parse_format(typed); });
 }
 
 }  // namespace logchute

@@ -1,5 +1,5 @@
-// The one definition of an option. The command line, the configuration file, the manual page and
-// shell completion all read it from here.
+// Defines each option once. The command line, the configuration file, the manual page and shell
+// completion all use that definition.
 #pragma once
 
 #include <chrono>
@@ -49,20 +49,33 @@ class option_set {
 
   void option(const std::string& names, const std::string& value_name, const std::string& help,
               std::function<void(const std::string&)> parse);
+  // Adds an option that sets `value` to what parse(text) returns.
+  void parsed(const std::string& names, const std::string& value_name, auto& value, auto parse,
+              const std::string& help) {
+    option(names, value_name, help,
+           [&value, parse](const std::string& text) { value = parse(text); });
+  }
   void flag(const std::string& names, bool& value, const std::string& help);
   void text(const std::string& names, const std::string& value_name, std::string& value,
             const std::string& help, option_spec::identifier identify = {});
   // An option that may be repeated, or any number of positional arguments.
   void list(const std::string& names, const std::string& value_name,
             std::vector<std::string>& values, const std::string& help);
-  void duration(const std::string& names, std::chrono::nanoseconds& value, const std::string& help);
+  void duration(const std::string& names, std::chrono::nanoseconds& value,
+                const std::string& help) {
+    parsed(names, "TIME", value, parse_duration, help);
+  }
   void size(const std::string& names, std::uint64_t& value, std::uint64_t least, std::uint64_t most,
             const std::string& help);
   // Adds an option that takes a duration from 10ms to 1h.
   void timeout(const std::string& names, std::chrono::nanoseconds& value, const std::string& help,
                std::chrono::nanoseconds (*parse)(std::string_view) = parse_duration);
-  void level_option(const std::string& names, level& value, const std::string& help);
-  void format_option(format& value);  // -o, --output
+  void level_option(const std::string& names, level& value, const std::string& help) {
+    parsed(names, "LEVEL", value, parse_level, help);
+  }
+  void format_option(format& value) {
+    parsed("-o,--output", "FORMAT", value, parse_format, "text (the default), message or json");
+  }
 
   [[nodiscard]] const std::vector<option_spec>& specs() const { return specs_; }
 

@@ -1,15 +1,94 @@
 #include "collector/base/timestamp.h"
 
+#include <absl/strings/match.h>
+#include <absl/time/clock.h>
 #include <fmt/format.h>
+#include <spdlog/details/os.h>
 
+#include <array>
+#include <ctime>
 #include <utility>
 
 #include "collector/base/time_parts.h"
-#include "collector/base/time_zone.h"
 #include "logchute/queue.h"
+#include "shared/platform/platform.h"
 
 namespace logchute {
 namespace {
+
+struct zone_abbreviation {
+  const char* name;
+  int hours_east;
+};
+// Only abbreviations with one common meaning are listed. CST and IST have several.
+constexpr auto zone_abbreviations = std::to_array<zone_abbreviation>(
+    {{"UTC", 0},  {"UT", 0},    {"GMT", 0},   {"Z", 0},     {"WET", 0},   {"WEST", 1}, {"BST", 1},
+     {"CET", 1},  {"CEST", 2},  {"EET", 2},   {"EEST", 3},  {"MSK", 3},   {"HKT", 8},  {"JST", 9},
+     {"KST", 9},  {"AEST", 10}, {"AEDT", 11}, {"NZST", 12}, {"NZDT", 13}, {"EDT", -4}, {"EST", -5},
+     {"CDT", -5}, {"MDT", -6},  {"MST", -7},  {"PDT", -7},  {"PST", -8},  {"HST", -10}});
+
+// Returns the local zone's offset in the season when its abbreviation is `name`, if there is one.
+std::optional<int> local_offset_called(const std::string& name) {
+  for (int month = 0; month < 12; ++month) {
+    const std::time_t time = absl::ToTimeT(absl::Now() - month * absl::Hours(30 * 24));
+    const std::tm local = spdlog::details::os::localtime(time);
+    std::array<char, 64> shown{};
+    if (std::strftime(shown.data(), shown.size(), "%Z", &local) != 0 &&
+        absl::EqualsIgnoreCase(name, shown.data())) {
+      return platform::utc_offset(time);
+    }
+  }
+  return {};
+}
+
+absl::TimeZone find_zone(const std::string& name) {
+  if (const auto offset = local_offset_called(name)) return absl::FixedTimeZone(*offset);
+  for (const auto& [known, hours_east] : zone_abbreviations) {
+    if (absl::EqualsIgnoreCase(name, known)) return absl::FixedTimeZone(hours_east * 3600);
+  }
+  if (absl::TimeZone zone; absl::StrContains(name, '/') && absl::LoadTimeZone(name, &zone)) {
+    return zone;
+  }
+  throw error('"' + name + "\" does not name one time zone here; give an offset, as in +08:00");
+}
+
+// Converts between instants and the clock of the zone that a user typed. The local zone comes from
+// the C library, as it does for the records: Abseil's does not know a $TZ such as "CST-8".
+class time_zone {
+ public:
+  explicit time_zone(const time_parts& typed) {
+    if (typed.utc_offset) {
+      named_ = absl::FixedTimeZone(*typed.utc_offset);
+    } else if (!typed.zone.empty()) {
+      named_ = find_zone(typed.zone);
+    }
+  }
+
+  [[nodiscard]] absl::CivilSecond clock_at(absl::Time time) const {
+    return absl::ToCivilSecond(time + offset_at(time), absl::UTCTimeZone());
+  }
+
+  // Returns the first and the last instant at which clocks show this time. The two differ in the
+  // hour that repeats when summer time ends.
+  [[nodiscard]] std::pair<absl::Time, absl::Time> instants_of(absl::CivilSecond clock) const {
+    // The offset is that of the day before or of the day after. If the clocks skip this time,
+    // neither fits, and the earlier offset is used.
+    const absl::Time as_utc = absl::FromCivil(clock, absl::UTCTimeZone());
+    const absl::Time before = as_utc - offset_at(as_utc - absl::Hours(24));
+    const absl::Time after = as_utc - offset_at(as_utc + absl::Hours(24));
+    if (clock_at(after) != clock) return {before, before};
+    return {clock_at(before) == clock ? before : after, after};
+  }
+
+ private:
+  [[nodiscard]] absl::Duration offset_at(absl::Time time) const {
+    const absl::CivilSecond utc = absl::ToCivilSecond(time, absl::UTCTimeZone());
+    return absl::Seconds(named_ ? absl::ToCivilSecond(time, *named_) - utc
+                                : platform::utc_offset(absl::ToUnixSeconds(time)));
+  }
+
+  std::optional<absl::TimeZone> named_;  // empty for the local zone
+};
 
 [[noreturn]] void refuse_time(std::string_view text, std::string_view why) {
   throw error(fmt::format("\"{}\" {}", text, why));
@@ -55,7 +134,7 @@ time_range parse_timestamp(std::string_view text) {
     return range_of(first, first + typed.unix_time->unit - tick);
   }
 
-  const time_zone zone = typed.utc_offset ? time_zone(*typed.utc_offset) : time_zone(typed.zone);
+  const time_zone zone(typed);
   const absl::Time now = absl::FromChrono(std::chrono::system_clock::now());
   const absl::CivilSecond clock_now = zone.clock_at(now);
   if (!typed.names_day() && !typed.clock) {

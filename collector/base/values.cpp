@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "shared/record/record.h"
 #include "shared/util/number.h"
 #include "shared/util/units.h"
 
@@ -22,23 +21,22 @@ Value with_unit(Value parsed, std::string_view text, const char* examples) {
 }  // namespace
 
 level parse_level(std::string_view text) {
-  const std::string name = absl::AsciiStrToLower(std::string(text));
-  if (name == "warn") return level::warning;
-  if (name == "err") return level::error;
-  for (auto known = level::trace; known != level::off;
-       known = static_cast<level>(static_cast<int>(known) + 1)) {
-    if (name == name_of(known)) return known;
-  }
-  throw error('"' + std::string(text) +
-              "\" is not a level; use trace, debug, info, warning, error or critical");
+  using enum level;
+  return parse_choice<level>(text, "level",
+                             {{"trace", trace},
+                              {"debug", debug},
+                              {"info", info},
+                              {"warning", warning},
+                              {"warn", warning},
+                              {"error", error},
+                              {"err", error},
+                              {"critical", critical}});
 }
 
 format parse_format(std::string_view text) {
-  const std::string name = absl::AsciiStrToLower(std::string(text));
-  if (name == "text") return format::text;
-  if (name == "message") return format::message;
-  if (name == "json") return format::json;
-  throw error('"' + std::string(text) + "\" is not a format; use text, message or json");
+  return parse_choice<format>(
+      text, "format",
+      {{"text", format::text}, {"message", format::message}, {"json", format::json}});
 }
 
 std::uint64_t parse_count(std::string_view text) {

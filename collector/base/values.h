@@ -1,17 +1,19 @@
 // Values as people write them, in any letter case. Each parser throws logchute::error.
 #pragma once
 
+#include <absl/strings/match.h>
+#include <fmt/ranges.h>
+
 #include <chrono>
-#include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "logchute/queue.h"
 #include "shared/record/log_format.h"
 
 namespace logchute {
 
-// Thrown for wrong usage. The command then exits with 2, and after any other logchute::error with
-// 1.
+// Thrown for wrong usage. The command then exits with status 2. Any other error gives status 1.
 class usage_error : public error {
  public:
   using error::error;
@@ -23,6 +25,21 @@ enum class format : std::uint8_t {
   message,  // the message alone
   json,     // one object a line
 };
+
+// Returns the value of the word that `text` is. If it is none of them, the error says that `text`
+// is not a `what`, and lists the words. A second word for the same value must follow the first, and
+// is not listed.
+template <class Value>
+Value parse_choice(std::string_view text, std::string_view what,
+                   std::initializer_list<std::pair<const char*, Value>> choices) {
+  std::vector<std::string_view> listed;
+  for (auto each = choices.begin(); each != choices.end(); ++each) {
+    if (absl::EqualsIgnoreCase({text.data(), text.size()}, each->first)) return each->second;
+    if (each == choices.begin() || each[-1].second != each->second) listed.push_back(each->first);
+  }
+  throw error(fmt::format("\"{}\" is not a {}; use {} or {}", text, what,
+                          fmt::join(listed.begin(), listed.end() - 1, ", "), listed.back()));
+}
 
 // Accepts any of spdlog's names for a level, except "off".
 level parse_level(std::string_view text);

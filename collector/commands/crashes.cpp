@@ -27,15 +27,11 @@ class crashes_command {
     if (style == format::message) throw usage_error("--output: use text or json");
     gather();
     if (found_.empty()) return say_none();
-    const std::string text =
-        printed_by([&](output& out) { pid ? print_report(out) : print_list(out); });
-    output standard(platform::write_output);
+    std::string text = printed_by([&](output& out) { pid ? print_report(out) : print_list(out); });
     if (style == format::json && platform::output_is_terminal()) {
-      escape_json_for_terminal(text, standard);
-    } else {
-      standard.append(text);
+      text = printed_by([&](output& out) { escape_json_for_terminal(text, out); });
     }
-    standard.flush();
+    platform::write_output(text);
     return 0;
   }
 
@@ -144,8 +140,7 @@ void add_crashes(const make_command& make) {
   const auto self = std::make_shared<crashes_command>();
   command declared = make("crashes", "List the writers that died, or print the report of one",
                           "logchute crashes 4242");
-  declared.option("pid", "PID", "Print the report of this process",
-                  [self](const std::string& typed) { self->pid = parse_count(typed); });
+  declared.parsed("pid", "PID", self->pid, parse_count, "Print the report of this process");
   declared.format_option(self->style);
   self->source.add_to(declared);
   declared.on_run([self] { return self->run(); });

@@ -1,11 +1,7 @@
 // `logchute send`: logs a message, the lines of standard input, or generated records.
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <absl/time/clock.h>
 #include <fmt/format.h>
-
-#include <array>
-#include <istream>
 
 #include "collector/base/line_splitter.h"
 #include "collector/base/report.h"
@@ -20,20 +16,6 @@
 
 namespace logchute {
 namespace {
-
-// It reads with getline(), which returns at a line end without waiting for more input.
-void split_standard_input(line_splitter& lines) {
-  std::istream& input = platform::standard_input();
-  for (std::array<char, 4 * KiB> piece; !input.eof();) {
-    input.clear();  // getline() fails when it has filled the buffer
-    input.getline(piece.data(), piece.size());
-    if (input.bad()) throw error("cannot read standard input");
-    const auto size = static_cast<std::size_t>(input.gcount());
-    if (input.good()) piece[size - 1] = '\n';  // getline() has counted it, but not stored it
-    lines.add({piece.data(), size});
-  }
-  lines.finish();
-}
 
 // Logs plain text through a sink, as an application does. A sink cannot be given a process's name
 // or fields, so for those it writes to the sink's queue by itself.
@@ -123,7 +105,8 @@ struct send {
       joiner ? joiner->add(parse(to, line)) : log(to, line);
     };
     line_splitter lines(log_line, [&] { return to.longest_message(logger); });
-    split_standard_input(lines);
+    for (std::string piece; !(piece = platform::read_input()).empty();) lines.add(piece);
+    lines.finish();
     if (joiner) joiner->finish();
   }
 
@@ -182,11 +165,15 @@ struct send {
 };
 
 when_full parse_when_full(const std::string& text) {
-  const std::string name = absl::AsciiStrToLower(text);
-  if (name == "wait") return when_full::wait;
-  if (name == "block") return when_full::block;
-  if (name == "drop") return when_full::drop;
-  throw error('"' + text + "\" is not a choice; use wait, block or drop");
+  using enum when_full;
+  return parse_choice<when_full>(text, "choice",
+                                 {{"wait", wait}, {"block", block}, {"drop", drop}});
+}
+
+input_format parse_input_format(const std::string& typed) {
+  using enum input_format;
+  return parse_choice<input_format>(typed, "format",
+                                    {{"text", text}, {"json", json}, {"logfmt", logfmt}});
 }
 
 }  // namespace
@@ -200,20 +187,18 @@ void add_send(const make_command& make) {
                   [self](const std::string& typed) { self->logger = typed; });
   declared.level_option("-l,--level", self->severity, "The level (default info)");
   declared.text("--process", "NAME", self->process, "The process's name (default logchute)");
-  declared.option("--input", "FORMAT",
-                  "text (the default); or json or logfmt, for a time, level, logger and fields",
-                  [self](const std::string& typed) { self->input = parse_input_format(typed); });
+  declared.parsed("--input", "FORMAT", self->input, parse_input_format,
+                  "text (the default); or json or logfmt, for a time, level, logger and fields");
   declared.flag("--multiline", self->multiline, "Join the lines of a stack trace into one record");
   declared.option("--first-line", "RE", "Join each line that does not match to the one before",
                   [self](const std::string& typed) { self->first_line.emplace(typed); });
   declared.flag("--low-priority", self->options.low_priority, "Give way to other records in tails");
-  declared.option(
-      "--when-full", "CHOICE", "wait (up to 5s; the default), block or drop",
-      [self](const std::string& typed) { self->options.when_full = parse_when_full(typed); });
-  declared.option("--count", "N", "Log this many made-up records, and report the rate",
-                  [self](const std::string& typed) { self->count = parse_count(typed); });
-  declared.option("--size", "SIZE", "The size of each made-up record (default 100)",
-                  [self](const std::string& typed) { self->size = parse_size(typed); });
+  declared.parsed("--when-full", "CHOICE", self->options.when_full, parse_when_full,
+                  "wait (up to 5s; the default), block or drop");
+  declared.parsed("--count", "N", self->count, parse_count,
+                  "Log this many made-up records, and report the rate");
+  declared.parsed("--size", "SIZE", self->size, parse_size,
+                  "The size of each made-up record (default 100)");
   declared.list("message", "MESSAGE...", self->words, "The message");
   declared.on_run([self] { return self->run(); });
 }

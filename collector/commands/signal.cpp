@@ -1,6 +1,4 @@
 // `logchute signal`: asks a queue's collector to reload or to stop.
-#include <absl/strings/ascii.h>
-
 #include "collector/commands/command.h"
 #include "collector/platform/local_socket.h"
 #include "collector/platform/process.h"
@@ -9,17 +7,15 @@
 namespace logchute {
 namespace {
 
+platform::request_kind parse_request(const std::string& text) {
+  using enum platform::request_kind;
+  return parse_choice<platform::request_kind>(
+      text, "request", {{"reload", hang_up}, {"stop", terminate}, {"interrupt", interrupt}});
+}
+
 struct signal_command {
   queue_choice choice;
   std::optional<platform::request_kind> what;
-
-  void parse(const std::string& typed) {
-    const std::string name = absl::AsciiStrToLower(typed);
-    if (name == "reload") what = platform::request_kind::hang_up;
-    if (name == "stop") what = platform::request_kind::terminate;
-    if (name == "interrupt") what = platform::request_kind::interrupt;
-    if (!what) throw error('"' + typed + "\" is not a request; use reload, stop or interrupt");
-  }
 
   // The collector's process id comes from its socket. The id in the queue's header is not trusted,
   // since any writer can change it.
@@ -41,8 +37,8 @@ void add_signal(const make_command& make) {
   command declared = make("signal", "Ask a queue's collector to reload or to stop",
                           "logchute signal reload --queue shop");
   self->choice.add_to(declared);
-  declared.option("request", "REQUEST", "reload (as SIGHUP), stop (SIGTERM) or interrupt (SIGINT)",
-                  [self](const std::string& typed) { self->parse(typed); });
+  declared.parsed("request", "REQUEST", self->what, parse_request,
+                  "reload (as SIGHUP), stop (SIGTERM) or interrupt (SIGINT)");
   declared.on_run([self] { return self->run(); });
 }
 

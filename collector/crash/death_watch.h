@@ -1,26 +1,16 @@
-// Watches the writers of one queue, and appends a record for each that ends badly.
-//
-// A writer's free lock shows that the writer has gone. The system may then tell how it ended, and
-// that answer is stored in the writer's slot. The record is made from the slot, and the slot is
-// freed only after the record is in the queue. So if the collector is killed, the next collector
-// can finish.
+// Finds the processes that write to one queue, and checks regularly whether they have gone. For
+// each that has ended badly, the death_reporter appends a record.
 #pragma once
 
-#include <list>
-#include <map>
-#include <tuple>
-
-#include "collector/crash/crash_loop_limiter.h"
-#include "collector/crash/death_log.h"
-#include "collector/crash/flight_recorder.h"
-#include "shared/queue/drain.h"
+#include "collector/crash/death_reporter.h"
 
 namespace logchute {
 
 // Only the thread that reads the queue may use a death_watch.
 class death_watch {
  public:
-  death_watch(const mapped_queue& queue, drain& reader, death_log& log);
+  death_watch(const mapped_queue& queue, drain& reader, death_log& log)
+      : queue_(queue), reader_(reader), log_(log) {}
 
   // Call it for each batch that the reader takes.
   void note(const batch& taken);
@@ -36,48 +26,20 @@ class death_watch {
  private:
   using clock = std::chrono::steady_clock;
 
-  struct held_slot {
-    layout::writer_slot* slot;
-    layout::owner_id id;
-    std::uint32_t pid = slot->pid.load(std::memory_order_acquire);
-    // Compare the pid too: a slot's new owner stores its id first, so we may have read the old pid.
-    [[nodiscard]] bool is_current() const {
-      return slot->id.load() == id && slot->pid.load() == pid;
-    }
-  };
-  struct process {
-    std::uint32_t pid = 0;
-    bool is_local = false;         // whether the process is in the collector's pid namespace
-    std::vector<held_slot> slots;  // one for each copy of the sink's library in the process
-    std::unique_ptr<platform::process_watch> system;
-    std::optional<clock::time_point> gone_at;
-    std::optional<writer_end> end;
-    // A ticket. A round that starts after it sees all the records that the process wrote.
-    std::uint64_t barrier = 0;
-  };
-  using kind_of_end = std::tuple<std::string, death_extra::kind, std::uint32_t>;
-
-  void finish_interrupted_record();
   void discover();
-  void watch_if_possible(process& writer);
-  // The next two functions return false if the process needs no record, and so can be forgotten.
-  bool learn_end(process& writer, clock::time_point now);
-  bool store_end(process& writer, const std::optional<platform::process_end>& answer);
+  void start_watches();
   void add_child_that_never_wrote();
   void add_end_without_slot(const writer_end& end);
-  bool append_due_records(bool closing, clock::time_point now);
-  bool append_record(std::span<process* const> ended, bool closing);
   void forget_unneeded_records();
 
   const mapped_queue& queue_;
   drain& reader_;
   death_log& log_;
-  flight_recorder recorder_;
+  flight_recorder recorder_{queue_};
+  death_reporter reporter_{queue_, reader_, log_, recorder_};
   const std::uint16_t pid_namespace_ = platform::pid_namespace();
 
-  std::list<process> processes_;
-  std::ptrdiff_t watches_ = 0;  // an upper bound on the processes whose `system` is set
-  std::map<kind_of_end, crash_loop_limiter> limiters_;
+  std::list<watched_writer> processes_;
   std::optional<std::uint64_t> joins_seen_;
   clock::time_point next_look_;
   // poll() does not check the writers before this time, even with urgency::news.

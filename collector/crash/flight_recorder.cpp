@@ -26,13 +26,8 @@ constexpr std::size_t start_of_chain = 20 * KiB;
 LOGCHUTE_ALWAYS_INLINE process_key key_of(const entry& item, const char* block) {
   const std::string_view body = item.body;
   if (item.header.kind == entry_kind::call) {
-    if (body.size() < sizeof(call_head)) return 0;
-    const std::ptrdiff_t at = item.bytes().data() - block +
-                              8 * std::ptrdiff_t{load<call_head>(body.data()).context_at} +
-                              std::ptrdiff_t{sizeof(definition_header)} +
-                              std::ptrdiff_t{offsetof(detail::context_definition, writer)};
-    const bool within = at >= 0 && at + 4 <= body.data() + body.size() - block;
-    return within ? load<std::uint32_t>(block + at) : 0;
+    return peek_definition(item, block, &call_head::context_at,
+                           offsetof(detail::context_definition, writer), layout::owner_id{0});
   }
   if ((item.header.kind != entry_kind::log && item.header.kind != entry_kind::deferred) ||
       body.size() < sizeof(log_header)) {

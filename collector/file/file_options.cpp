@@ -37,35 +37,29 @@ std::chrono::nanoseconds parse_period(const std::string& typed) {
 }
 
 // 0 is refused, since it means "keep none" in some logging libraries and "keep all" in others.
-template <class Value>
-Value some_to_keep(Value limit) {
-  if (limit != Value{}) return limit;
+template <auto Parse>
+auto parse_limit(const std::string& typed) {
+  if (const auto limit = Parse(typed); limit != decltype(limit){}) return limit;
   throw error("0 would keep no rotated file; give more, or leave the option out to keep them all");
 }
 
 void add_rotation_options(option_set& target, rotation_options& rotation) {
-  target.option("--rotate-size", "SIZE", "Start a new file before one grows past this",
-                [&](const std::string& typed) { rotation.size = parse_rotation_size(typed); });
-  target.option("--rotate-every", "TIME", "Start a new file this often, as in 1h or 1d",
-                [&](const std::string& typed) { rotation.every = parse_period(typed); });
-  target.option("--rotate-at", "HH:MM", "Start a new file at this local time, not at midnight",
-                [&](const std::string& typed) { rotation.at = parse_time_of_day(typed); });
+  target.parsed("--rotate-size", "SIZE", rotation.size, parse_rotation_size,
+                "Start a new file before one grows past this");
+  target.parsed("--rotate-every", "TIME", rotation.every, parse_period,
+                "Start a new file this often, as in 1h or 1d");
+  target.parsed("--rotate-at", "HH:MM", rotation.at, parse_time_of_day,
+                "Start a new file at this local time, not at midnight");
 }
 
 void add_archive_options(option_set& target, archive_options& archive) {
   target.flag("--compress", archive.compress, "Compress rotated files with zstd");
-  target.option("--keep", "N", "Delete the oldest rotated files beyond this many",
-                [&](const std::string& typed) { archive.keep = some_to_keep(parse_count(typed)); });
-  target.option("--keep-for", "TIME",
-                "Delete rotated files that were last written longer ago than this",
-                [&](const std::string& typed) {
-                  archive.keep_for = some_to_keep(parse_duration_with_unit(typed));
-                });
-  target.option("--keep-size", "SIZE",
-                "Delete the oldest rotated files once together they exceed this",
-                [&](const std::string& typed) {
-                  archive.keep_size = some_to_keep(parse_size_with_unit(typed));
-                });
+  target.parsed("--keep", "N", archive.keep, parse_limit<parse_count>,
+                "Delete the oldest rotated files beyond this many");
+  target.parsed("--keep-for", "TIME", archive.keep_for, parse_limit<parse_duration_with_unit>,
+                "Delete rotated files that were last written longer ago than this");
+  target.parsed("--keep-size", "SIZE", archive.keep_size, parse_limit<parse_size_with_unit>,
+                "Delete the oldest rotated files once together they exceed this");
 }
 
 void check_place(const file_options& options) {
@@ -91,9 +85,8 @@ void add_file_options(option_set& target, file_options& options) {
   target.add(condition_option("--where", takes.conditions));
   add_rotation_options(target, options.rotation);
   add_archive_options(target, options.archive);
-  target.option(
-      "--sync-every", "TIME", "Sync files to disk this often (default never)",
-      [&](const std::string& typed) { options.sync_every = parse_duration_with_unit(typed); });
+  target.parsed("--sync-every", "TIME", options.sync_every, parse_duration_with_unit,
+                "Sync files to disk this often (default never)");
   target.option("--max-open-files", "N",
                 "How many files stay open for a path with {logger} or {process} (default 128)",
                 [&](const std::string& typed) {

@@ -17,13 +17,9 @@ file_text::file_text(const file_options& options)
 void file_text::render(std::string_view plain_entries, output& out) {
   if (!options_.terminal) return render_raw(plain_entries, out);
   // Escape one whole record at a time, since a smaller piece may end inside a UTF-8 character.
-  std::string text;
-  output gathered([&](std::string_view piece) { text += piece; });
   for (const entry item : entries(plain_entries)) {
-    render_raw(item.bytes(), gathered);
-    gathered.flush();
+    const std::string text = printed_by([&](output& raw) { render_raw(item.bytes(), raw); });
     (options_.style == format::json ? escape_json_for_terminal : escape_for_terminal)(text, out);
-    text.clear();
   }
 }
 
@@ -44,13 +40,9 @@ void file_text::render_raw(std::string_view plain_entries, output& out) {
         decoded.lost == 0) {
       render_placeholder(decoded, out);
     } else {
-      render_one(decoded, out);
+      pattern_ ? pattern_->render(decoded, out) : renderer_.render(decoded, out);
     }
   }
-}
-
-void file_text::render_one(const record& item, output& out) {
-  pattern_ ? pattern_->render(item, out) : renderer_.render(item, out);
 }
 
 void file_text::render_placeholder(record large, output& out) {

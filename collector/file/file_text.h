@@ -27,7 +27,6 @@ class file_text {
  private:
   std::uint64_t size_of(const entry& item);
   void render_raw(std::string_view plain_entries, output& out);
-  void render_one(const record& item, output& out);
   void render_placeholder(record large, output& out);
 
   file_options options_;

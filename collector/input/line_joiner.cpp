@@ -2,7 +2,6 @@
 
 #include <absl/time/clock.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "logchute/queue.h"
 

@@ -1,18 +1,16 @@
 // Joins the lines of a stack trace to the record that they follow.
 #pragma once
 
+#include <re2/re2.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <future>
 #include <memory>
 
-#include "collector/input/input_record.h"
+#include "collector/input/line_parser.h"
 #include "collector/platform/mutex.h"
-
-namespace re2 {
-class RE2;
-}
 
 namespace logchute {
 
@@ -28,7 +26,7 @@ class continuation_rule {
   bool continues(const std::string& line);
 
  private:
-  std::shared_ptr<const re2::RE2> first_line_;
+  std::shared_ptr<const RE2> first_line_;
   bool in_python_traceback_ = false;
 };
 

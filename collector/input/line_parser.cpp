@@ -1,6 +1,5 @@
 #include "collector/input/line_parser.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
 #include <algorithm>
@@ -10,7 +9,6 @@
 
 #include "collector/input/line_formats.h"
 #include "collector/input/logged_values.h"
-#include "logchute/queue.h"
 #include "shared/util/number.h"
 
 namespace logchute {
@@ -126,14 +124,6 @@ bool take_record_parts(member_sorter& members, input_record& into) {
 }
 
 }  // namespace
-
-input_format parse_input_format(const std::string& typed) {
-  const std::string name = absl::AsciiStrToLower(typed);
-  if (name == "text") return input_format::text;
-  if (name == "json") return input_format::json;
-  if (name == "logfmt") return input_format::logfmt;
-  throw error('"' + typed + "\" is not a format; use text, json or logfmt");
-}
 
 input_record parse_line(std::string_view line, input_format style, input_record record,
                         std::size_t room_for_fields) {

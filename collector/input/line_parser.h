@@ -1,16 +1,25 @@
 // Takes a record's time, level, logger, message and fields from a line of JSON or logfmt.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
-#include "collector/input/input_record.h"
+#include "shared/record/log_format.h"
 
 namespace logchute {
 
-enum class input_format : std::uint8_t { text, json, logfmt };
+// A record that was made from a line of input, and is not yet in a queue.
+struct input_record {
+  std::optional<std::int64_t> time_ns;  // if the line has a time
+  level severity = level::info;
+  std::string logger;
+  std::string message;
+  std::string fields;   // a list, as in fields.h
+  bool parsed = false;  // the line was JSON or logfmt, and is not merely kept as text
+};
 
-// Throws logchute::error.
-input_format parse_input_format(const std::string& typed);
+enum class input_format : std::uint8_t { text, json, logfmt };
 
 // `record` comes with the level and the logger to use if the line has none. The message is the
 // whole line if the line has no message, does not parse, or has more fields than `room_for_fields`

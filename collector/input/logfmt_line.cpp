@@ -1,6 +1,5 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +7,6 @@
 #include <string>
 
 #include "collector/input/line_formats.h"
-#include "shared/util/number.h"
 
 namespace logchute {
 namespace {
@@ -32,15 +30,14 @@ std::optional<std::string> take_quoted(std::string_view& rest) {
   return absl::CUnescape(written, &unescaped) ? unescaped : written;
 }
 
-// A number is one as JSON writes it. So 007 and an id of 30 digits stay strings.
+// Only JSON's forms of a number count as numbers. So 007 and an id of 30 digits stay strings.
 field_type type_of_unquoted(std::string_view value) {
-  static const RE2 number(R"(-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)");
-  if (value == "true" || value == "false") return field_type::boolean;
-  if (!RE2::FullMatch({value.data(), value.size()}, number)) return field_type::string;
-  if (to_number<std::uint64_t>(value) || to_number<std::int64_t>(value)) return field_type::integer;
+  if (is_valid_value(field_type::boolean, value)) return field_type::boolean;
+  if (is_valid_value(field_type::integer, value)) return field_type::integer;
   double parsed = 0;
   // Without a point or a signed exponent, 12e45 is more often a hexadecimal id than a number.
-  const bool is_float = value.find_first_of(".+-", 1) != std::string_view::npos &&
+  const bool is_float = is_valid_value(field_type::floating, value) &&
+                        value.find_first_of(".+-", 1) != std::string_view::npos &&
                         absl::SimpleAtod({value.data(), value.size()}, &parsed) &&
                         std::isfinite(parsed);
   return is_float ? field_type::floating : field_type::string;

@@ -4,21 +4,12 @@
 #include <spawn.h>
 #include <sys/ioctl.h>
 
-#include <array>
-#include <utility>
-
 #include "collector/platform/capture_pipe.h"
+#include "collector/platform/posix_helpers.h"
 #include "shared/platform/posix.h"
 
 namespace logchute::platform {
 namespace {
-
-std::array<int, 2> make_private_pipe() {
-  std::array<int, 2> ends{};
-  if (::pipe(ends.data()) != 0) fail("cannot make a pipe for --capture");
-  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
-  return ends;
-}
 
 void close_end(std::intptr_t& end) {
   if (end != -1) ::close(static_cast<int>(std::exchange(end, -1)));

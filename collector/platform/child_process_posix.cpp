@@ -1,14 +1,12 @@
 // The child process of `run` on POSIX systems, with signal forwarding and job control.
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <system_error>
 
 #include "collector/platform/child_process.h"
-#include "collector/platform/posix_signals.h"
+#include "collector/platform/posix_helpers.h"
 #include "shared/platform/posix.h"
 
 namespace logchute::platform {
@@ -89,8 +87,7 @@ std::optional<process_end> child_process::poll() {
   for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
     if (pid != static_cast<pid_t>(id_) || end_) continue;
     suspended_ = WIFSTOPPED(status);
-    if (WIFEXITED(status)) end_ = process_end{.exit_code = WEXITSTATUS(status)};
-    if (WIFSIGNALED(status)) end_ = process_end{.signal = WTERMSIG(status)};
+    if (WIFEXITED(status) || WIFSIGNALED(status)) end_ = end_from(status);
   }
   if (suspended_ && suspend_requested_) {
     suspend_requested_ = false;

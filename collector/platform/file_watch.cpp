@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 
-#include "collector/platform/posix_sockets.h"
+#include "collector/platform/posix_helpers.h"
 #include "shared/platform/posix.h"
 #else
 #include <future>

@@ -48,8 +48,8 @@ class output_file : private input_file {
   explicit output_file(const std::string& path)
       : output_file(path,
                     path + " is already being written by a collector; give each its own file") {}
-  static output_file standard_output();
-  static output_file standard_error();
+  static output_file standard_output() { return standard_stream(1, "standard output"); }
+  static output_file standard_error() { return standard_stream(2, "standard error"); }
   output_file(output_file&&) noexcept = default;
   ~output_file();
 
@@ -66,9 +66,10 @@ class output_file : private input_file {
 
  private:
   output_file(std::string name, std::intptr_t handle) : input_file(std::move(name), handle) {}
+  static output_file standard_stream(int number, const std::string& name);
 
   [[maybe_unused]] bool allocate_first_ = false;
-  std::string held_back_;  // part of a character, on its way to a Windows console
+  std::string held_back_;  // the start of a UTF-8 character whose end a Windows console needs
 };
 
 }  // namespace logchute::platform

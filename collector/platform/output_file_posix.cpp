@@ -11,7 +11,7 @@
 #include <climits>
 
 #include "collector/platform/output_file.h"
-#include "collector/platform/posix_sockets.h"
+#include "collector/platform/posix_helpers.h"
 #include "shared/platform/posix.h"
 #include "shared/util/bytes.h"
 
@@ -34,12 +34,6 @@ int open_for_append(const std::string& path) {
   if (fd >= 0) return fd;
   if (errno == ENXIO) throw no_listener("nobody is reading " + path);
   fail("cannot open " + path);
-}
-
-int duplicate_stream(int stream, const std::string& name) {
-  const int fd = ::fcntl(stream, F_DUPFD_CLOEXEC, 3);
-  if (fd < 0) fail("cannot use " + name);
-  return fd;
 }
 
 int sync_to_disk(int descriptor) {
@@ -81,12 +75,10 @@ output_file::output_file(const std::string& path, const std::string& if_locked)
 #endif
 }
 
-output_file output_file::standard_output() {
-  return {"standard output", duplicate_stream(STDOUT_FILENO, "standard output")};
-}
-
-output_file output_file::standard_error() {
-  return {"standard error", duplicate_stream(STDERR_FILENO, "standard error")};
+output_file output_file::standard_stream(int number, const std::string& name) {
+  const int copy = ::fcntl(number, F_DUPFD_CLOEXEC, 3);
+  if (copy < 0) fail("cannot use " + name);
+  return {name, copy};
 }
 
 output_file::~output_file() = default;

@@ -1,9 +1,9 @@
 // Appending to files, named pipes and the console on Windows.
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "collector/platform/output_file.h"
-#include "collector/platform/windows_console.h"
 #include "collector/platform/windows_files.h"
 #include "shared/util/bytes.h"
 #include "shared/util/hash.h"
@@ -25,6 +25,32 @@ file_state state_of(const BY_HANDLE_FILE_INFORMATION& status) {
           (status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0};
 }
 
+// Returns how many bytes at the end of the text belong to an incomplete character.
+std::size_t unfinished_end(std::string_view utf8) {
+  for (std::size_t size = 1; size <= std::min<std::size_t>(3, utf8.size()); ++size) {
+    const int ones = std::countl_one(static_cast<unsigned char>(utf8[utf8.size() - size]));
+    if (ones != 1) return static_cast<std::size_t>(ones) > size ? size : 0;
+  }
+  return 0;
+}
+
+// Writes UTF-8 text as UTF-16, since changing the console's code page would affect every program
+// that shares it. If the text ends inside a character, those bytes wait in `held_back`.
+bool write_console(HANDLE console, std::string_view utf8, std::string& held_back) {
+  constexpr std::size_t most = 16 * KiB;  // a console may refuse more at once
+  for (; !utf8.empty(); utf8.remove_prefix(std::min(most, utf8.size()))) {
+    held_back += utf8.substr(0, most);
+    const std::size_t whole = held_back.size() - unfinished_end(held_back);
+    const std::wstring text = widen(std::string_view(held_back).substr(0, whole));
+    held_back.erase(0, whole);
+    DWORD written = 0;
+    if (!::WriteConsoleW(console, text.data(), low_half(text.size()), &written, nullptr)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 std::intptr_t open_for_append(const std::string& path) {
   // A pipe's server may learn our identity, but may not impersonate us.
   constexpr DWORD no_impersonation = SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION;
@@ -41,15 +67,6 @@ std::intptr_t open_for_append(const std::string& path) {
     throw error("cannot open " + path + ": Is a directory");
   }
   fail("cannot open ", path, code);
-}
-
-std::intptr_t duplicate_stream(DWORD stream, std::string_view name) {
-  HANDLE copy = nullptr;
-  if (!::DuplicateHandle(::GetCurrentProcess(), ::GetStdHandle(stream), ::GetCurrentProcess(),
-                         &copy, 0, FALSE, DUPLICATE_SAME_ACCESS)) {
-    fail("cannot use ", name);
-  }
-  return as_number(copy);
 }
 
 }  // namespace
@@ -74,12 +91,14 @@ output_file::output_file(const std::string& path, const std::string& if_locked)
   }
 }
 
-output_file output_file::standard_output() {
-  return {"standard output", duplicate_stream(STD_OUTPUT_HANDLE, "standard output")};
-}
-
-output_file output_file::standard_error() {
-  return {"standard error", duplicate_stream(STD_ERROR_HANDLE, "standard error")};
+output_file output_file::standard_stream(int number, const std::string& name) {
+  const HANDLE stream = ::GetStdHandle(number == 1 ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+  HANDLE copy = nullptr;
+  if (!::DuplicateHandle(::GetCurrentProcess(), stream, ::GetCurrentProcess(), &copy, 0, FALSE,
+                         DUPLICATE_SAME_ACCESS)) {
+    fail("cannot use ", name);
+  }
+  return {name, as_number(copy)};
 }
 
 // Unlocks explicitly, since Windows may release a closed file's locks late.

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "collector/platform/posix_helpers.h"
 #include "collector/platform/sockets.h"
 #include "shared/util/bytes.h"
 
@@ -17,22 +16,6 @@ namespace logchute::platform {
 
 // The limit on unsent bytes in a TCP socket. A 10 Mbit/s link sends this much in 13 ms.
 constexpr int most_unsent = 16 * KiB;
-
-class unique_descriptor {
- public:
-  explicit unique_descriptor(int number) : number_(number) {}
-  unique_descriptor(const unique_descriptor&) = delete;
-  unique_descriptor& operator=(const unique_descriptor&) = delete;
-  ~unique_descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  [[nodiscard]] int get() const { return number_; }
-  int release() { return std::exchange(number_, -1); }
-
- private:
-  int number_;
-};
 
 inline void set_option(int socket, int level, int name, int value) {
   ::setsockopt(socket, level, name, &value, sizeof value);  // a failure is harmless

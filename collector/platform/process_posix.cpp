@@ -6,7 +6,7 @@
 #include <array>
 #include <csignal>
 
-#include "collector/platform/posix_signals.h"
+#include "collector/platform/posix_helpers.h"
 #include "collector/platform/process.h"
 #include "shared/platform/posix.h"
 #include "shared/util/errno_keeper.h"
@@ -18,7 +18,7 @@ constexpr std::array signal_of_request{SIGINT, SIGTERM, SIGHUP};
 
 std::array<int, 2> request_pipe{-1, -1};
 
-// Only what a terminal sends, such as Ctrl-C, is sure to have reached the whole group.
+// Only a signal from the terminal, such as Ctrl-C, is sure to have reached the whole process group.
 bool is_from_terminal(int number, [[maybe_unused]] const siginfo_t& origin) {
   if (number != SIGINT && number != SIGQUIT && number != SIGTSTP && number != SIGWINCH)
     return false;
@@ -55,6 +55,13 @@ void keep_request(int number, siginfo_t* origin, void*) {
 
 }  // namespace
 
+std::array<int, 2> make_private_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe(ends.data()) != 0) fail("cannot make a pipe");
+  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
+  return ends;
+}
+
 void catch_signal(int number) {
   struct sigaction action {};
   action.sa_sigaction = keep_request;
@@ -70,11 +77,8 @@ void catch_signal_unless_ignored(int number) {
 
 void catch_requests() {
   if (request_pipe[0] >= 0) return;
-  if (::pipe(request_pipe.data()) != 0) fail("cannot make a pipe");
-  for (const int end : request_pipe) {
-    ::fcntl(end, F_SETFD, FD_CLOEXEC);
-    ::fcntl(end, F_SETFL, O_NONBLOCK);
-  }
+  request_pipe = make_private_pipe();
+  for (const int end : request_pipe) ::fcntl(end, F_SETFL, O_NONBLOCK);
   // Catch these signals instead of ignoring them, so that a child starts with the default actions.
   for (const int number : {SIGINT, SIGTERM, SIGCHLD, SIGPIPE, SIGXFSZ}) catch_signal(number);
   for (const int number : {SIGHUP, SIGUSR1, SIGUSR2}) catch_signal_unless_ignored(number);

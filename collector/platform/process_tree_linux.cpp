@@ -1,14 +1,10 @@
 // The process tree on Linux: read from /proc, with inotify to notice other users' new queues.
-#include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <future>
@@ -16,9 +12,10 @@
 #include <thread>
 
 #include "collector/platform/mutex.h"
-#include "collector/platform/posix_sockets.h"
+#include "collector/platform/posix_helpers.h"
 #include "collector/platform/process_tree.h"
 #include "shared/platform/posix.h"
+#include "shared/util/number.h"
 #include "shared/util/paths.h"
 
 namespace logchute::platform {
@@ -60,11 +57,10 @@ class queue_path_pattern {
   // The user whose queue is at `path`, unless that is this user or the path does not match.
   [[nodiscard]] std::optional<user_id> other_user_of(std::string_view path) const {
     if (end_.empty() || !path.starts_with(start_)) return {};
-    user_id user = 0;
-    const char* const last = path.data() + path.size();
-    const auto [rest, failed] = std::from_chars(path.data() + start_.size(), last, user);
-    if (failed != std::errc() || std::string_view(rest, last) != end_) return {};
-    return user != ::geteuid() ? std::optional(user) : std::nullopt;
+    path.remove_prefix(start_.size());
+    if (!path.ends_with(end_)) return {};
+    const auto user = to_number<user_id>(path.substr(0, path.size() - end_.size()));
+    return user != ::geteuid() ? user : std::nullopt;
   }
 
  private:
@@ -79,7 +75,9 @@ struct process_tree::impl {
   const std::vector<std::string> earlier_children = children_of("self");
   platform::mutex mutex;
   std::set<user_id> users_seen ABSL_GUARDED_BY(mutex);
-  unique_descriptor stop{::eventfd(0, EFD_CLOEXEC)};
+  // Only root can read other users' queues, so only root watches for them.
+  unique_descriptor events{::geteuid() == 0 ? ::inotify_init1(IN_CLOEXEC) : -1};
+  int folder_watch = -1;
   std::thread watcher;
 
   [[nodiscard]] std::vector<std::string> roots() const {
@@ -101,16 +99,15 @@ struct process_tree::impl {
     return users_seen.contains(user);
   }
 
-  void watch(int events, const queue_path_pattern& pattern) {
+  void watch(const queue_path_pattern& pattern) {
     // Raise this thread's priority, since the queue's creator may exit within milliseconds.
     ::setpriority(PRIO_PROCESS, 0, -20);
-    std::array<pollfd, 2> ready{{{events, POLLIN, 0}, {stop.get(), POLLIN, 0}}};
-    while (::poll(ready.data(), ready.size(), -1) < 0 || ready[1].revents == 0) {
-      std::array<char, 4096> bytes{};
-      const ssize_t size = ::read(events, bytes.data(), bytes.size());
+    for (std::array<char, 4096> bytes{};;) {
+      const ssize_t size = ::read(events.get(), bytes.data(), bytes.size());
       inotify_event event{};
       for (ssize_t at = 0; at < size; at += static_cast<ssize_t>(sizeof event + event.len)) {
         std::memcpy(&event, bytes.data() + at, sizeof event);
+        if ((event.mask & IN_IGNORED) != 0) return;  // the destructor has removed the watch
         if (event.len == 0) continue;
         const std::string path = pattern.folder() + (bytes.data() + at + sizeof event);
         const auto user = pattern.other_user_of(path.substr(0, path.rfind(draft_suffix)));
@@ -122,18 +119,16 @@ struct process_tree::impl {
 
 process_tree::process_tree(const std::string& queue_path) : impl_(std::make_unique<impl>()) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  if (::geteuid() != 0 || impl_->stop.get() < 0) return;  // only root can read others' queues
   const queue_path_pattern pattern(queue_path);
-  auto events = std::make_unique<unique_descriptor>(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-  // If inotify fails, has_run_as() still checks the tree each time it is called.
-  if (::inotify_add_watch(events->get(), pattern.folder().c_str(), IN_CREATE) < 0) return;
-  impl_->watcher = std::thread(
-      [this, pattern, events = std::move(events)] { impl_->watch(events->get(), pattern); });
+  impl_->folder_watch =
+      ::inotify_add_watch(impl_->events.get(), pattern.folder().c_str(), IN_CREATE);
+  // Without inotify, has_run_as() still checks the tree each time it is called.
+  if (impl_->folder_watch >= 0) impl_->watcher = std::thread(&impl::watch, impl_.get(), pattern);
 }
 
 process_tree::~process_tree() {
   if (!impl_->watcher.joinable()) return;
-  ::eventfd_write(impl_->stop.get(), 1);
+  ::inotify_rm_watch(impl_->events.get(), impl_->folder_watch);
   impl_->watcher.join();
 }
 

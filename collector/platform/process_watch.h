@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <functional>
 #include <optional>
 
 namespace logchute::platform {
@@ -16,26 +16,19 @@ struct process_end {
   [[nodiscard]] int status() const { return signal != 0 ? 128 + signal : exit_code; }
 };
 
-class process_watch {
- public:
-  // The process must still be running. If it cannot be watched, the phase is always `ended`.
-  explicit process_watch(std::uint32_t pid);
-  ~process_watch();
-
+struct process_state {
   enum class phase : std::uint8_t {
     running,  // the process has not begun to end
     unclear,  // the process may be ending, and the system may say how in a moment
     ended,
   };
-  struct answer {
-    phase now;
-    std::optional<process_end> end;  // set once the process has ended, if the system says how
-  };
-  [[nodiscard]] answer ask() const;
-
- private:
-  struct impl;
-  std::unique_ptr<impl> impl_;
+  phase now = phase::ended;
+  std::optional<process_end> end;  // set once the process has ended, if the system says how
 };
+
+// Returns a function that tells the state of a process, which must still be running now. If the
+// process cannot be watched, the phase is always `ended`.
+using process_watch = std::function<process_state()>;
+process_watch watch_process(std::uint32_t pid);
 
 }  // namespace logchute::platform

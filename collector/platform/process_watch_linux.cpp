@@ -3,25 +3,18 @@
 #include <absl/strings/str_split.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 #include <string>
 #include <vector>
 
-#include "collector/platform/posix_sockets.h"
+#include "collector/platform/posix_helpers.h"
 #include "collector/platform/process_watch.h"
 #include "shared/util/number.h"
 
 namespace logchute::platform {
 namespace {
-
-process_end end_from(int status) {
-  return WIFSIGNALED(status) ? process_end{.signal = WTERMSIG(status)}
-                             : process_end{.exit_code = WEXITSTATUS(status)};
-}
 
 // The fields of /proc/PID/stat that tell whether a process is ending, and how.
 struct proc_status {
@@ -62,25 +55,14 @@ struct pidfd_answer {
 };
 static_assert(sizeof(pidfd_answer) == 64);
 
-}  // namespace
-
-struct process_watch::impl {
-  std::uint32_t pid;
-  unique_descriptor pidfd{static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))};
-  std::optional<proc_status> at_start = read_proc_status(pid);
-};
-
-process_watch::process_watch(std::uint32_t pid) : impl_(new impl{pid}) {}
-process_watch::~process_watch() = default;
-
-process_watch::answer process_watch::ask() const {
-  const std::optional<proc_status> now = read_proc_status(impl_->pid);
-  if (now && impl_->at_start && now->start_time == impl_->at_start->start_time) {
+process_state ask_kernel(std::uint32_t pid, int pidfd, const std::optional<proc_status>& at_start) {
+  using phase = process_state::phase;
+  const std::optional<proc_status> now = read_proc_status(pid);
+  if (now && at_start && now->start_time == at_start->start_time) {
     if (now->wait_status) return {phase::ended, end_from(*now->wait_status)};
     return {now->is_exiting ? phase::unclear : phase::running, {}};
   }
   // The process may still exist, because /proc can hide other users' processes. So ask the pidfd.
-  const int pidfd = impl_->pidfd.get();
   const bool exists = ::syscall(SYS_pidfd_send_signal, pidfd, 0, nullptr, 0) == 0 || errno == EPERM;
   pidfd_answer info;
   if (::ioctl(pidfd, _IOWR(0xff, 11, pidfd_answer), &info) == 0 &&
@@ -88,6 +70,14 @@ process_watch::answer process_watch::ask() const {
     return {phase::ended, end_from(info.wait_status)};
   }
   return {exists ? phase::unclear : phase::ended, {}};
+}
+
+}  // namespace
+
+process_watch watch_process(std::uint32_t pid) {
+  const auto pidfd =
+      std::make_shared<unique_descriptor>(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  return [=, at_start = read_proc_status(pid)] { return ask_kernel(pid, pidfd->get(), at_start); };
 }
 
 }  // namespace logchute::platform

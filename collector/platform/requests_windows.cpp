@@ -1,9 +1,7 @@
 // Windows has no signals. Requests come from the console, the service manager, or named events.
 #include <array>
-#include <deque>
 #include <utility>
 
-#include "collector/platform/mutex.h"
 #include "collector/platform/windows_service.h"
 #include "shared/platform/win32.h"
 
@@ -13,25 +11,11 @@ namespace {
 constexpr std::array sendable{request_kind::interrupt, request_kind::terminate,
                               request_kind::hang_up};
 
-struct request_queue {
-  platform::mutex mutex;
-  std::deque<received_request> waiting ABSL_GUARDED_BY(mutex);
-  HANDLE arrival = ::CreateEventW(nullptr, FALSE, FALSE, nullptr);
-};
-
-// Never destroyed, since the system's threads may bring a request while the process exits.
-request_queue& pending_requests() {
-  static auto* const only = new request_queue;
-  return *only;
-}
-
-std::optional<received_request> take_request() {
-  request_queue& from = pending_requests();
-  const mutex_lock lock(from.mutex);
-  if (from.waiting.empty()) return {};
-  const received_request first = from.waiting.front();
-  from.waiting.pop_front();
-  return first;
+// An I/O completion port is the system's queue for messages between threads. It is never closed,
+// since the system's threads may bring a request while the process exits.
+HANDLE request_queue() {
+  static const HANDLE port = ::CreateIoCompletionPort(INVALID_HANDLE_VALUE, nullptr, 0, MAXDWORD);
+  return port;
 }
 
 void listen_for(const request_kind& what) {
@@ -62,10 +46,8 @@ BOOL WINAPI on_console_event(DWORD event) {
 }  // namespace
 
 void keep_request(received_request received) {
-  request_queue& to = pending_requests();
-  const mutex_lock lock(to.mutex);
-  to.waiting.push_back(received);
-  ::SetEvent(to.arrival);
+  ::PostQueuedCompletionStatus(request_queue(), static_cast<DWORD>(received.what),
+                               received.to_whole_group ? 1 : 0, nullptr);
 }
 
 void catch_requests() {
@@ -77,12 +59,17 @@ void catch_requests() {
 }
 
 received_request next_request(std::chrono::nanoseconds timeout) {
-  if (const auto received = take_request()) return *received;
-  ::WaitForSingleObject(pending_requests().arrival, to_timeout(timeout));
-  return take_request().value_or(received_request{});
+  DWORD what = 0;
+  ULONG_PTR to_whole_group = 0;
+  OVERLAPPED* unused = nullptr;
+  if (!::GetQueuedCompletionStatus(request_queue(), &what, &to_whole_group, &unused,
+                                   to_timeout(timeout))) {
+    return {};
+  }
+  return {static_cast<request_kind>(what), to_whole_group != 0};
 }
 
-void cut_wait_short() { ::SetEvent(pending_requests().arrival); }
+void cut_wait_short() { keep_request({}); }
 
 bool send_request(std::uint32_t process, request_kind what) {
   return set_request_event(process, what);

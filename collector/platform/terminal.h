@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -33,7 +32,8 @@ void check_output();
 // Writes a whole line to standard error or, in a Windows service, to the event log.
 void write_message(std::string_view line);
 
-// Standard input, with no conversion of line ends.
-std::istream& standard_input();
+// Waits for standard input, and returns the bytes that have arrived, with their line ends
+// unchanged. Returns no bytes at the end of the input. Throws logchute::error.
+std::string read_input();
 
 }  // namespace logchute::platform

@@ -2,14 +2,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <cstdio>
-#include <iostream>
 
-#include "collector/platform/posix_sockets.h"
+#include "collector/platform/posix_helpers.h"
 #include "collector/platform/terminal.h"
+#include "shared/platform/posix.h"
 
 namespace logchute::platform {
 
@@ -43,10 +41,12 @@ void check_output() {
 
 void write_message(std::string_view line) { std::fwrite(line.data(), 1, line.size(), stderr); }
 
-std::istream& standard_input() {
-  std::ios::sync_with_stdio(false);
-  std::cin.tie(nullptr);
-  return std::cin;
+std::string read_input() {
+  std::array<char, 16384> bytes;
+  const ssize_t size =
+      retry_interrupted([&] { return ::read(STDIN_FILENO, bytes.data(), bytes.size()); });
+  if (size < 0) fail("cannot read standard input");
+  return {bytes.data(), static_cast<std::size_t>(size)};
 }
 
 }  // namespace logchute::platform

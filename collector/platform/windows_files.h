@@ -33,6 +33,11 @@ inline unique_handle open_shared(const std::wstring& path, DWORD access,
   return opened;
 }
 
+inline bool is_console(HANDLE stream) {
+  DWORD mode = 0;
+  return ::GetConsoleMode(stream, &mode) != 0;
+}
+
 BY_HANDLE_FILE_INFORMATION information_of(HANDLE open, const std::string& name);
 
 // Returns how many bytes it read, which is less than `count` only at the end of the file.

@@ -7,20 +7,10 @@
 
 namespace logchute {
 
-// each_field() promises its views only during a visit. Nearly all point into the record, and stay.
-LOGCHUTE_ALWAYS_INLINE std::string_view record_fields::lasting(std::string_view text,
-                                                               const record& item) {
-  const auto lies_in = [&](std::string_view whole) {
-    return std::less_equal()(whole.data(), text.data()) &&
-           std::less_equal()(text.data() + text.size(), whole.data() + whole.size());
-  };
-  return lies_in(item.extras) || lies_in(item.message) ? text : copies_.emplace_front(text);
-}
-
-LOGCHUTE_ALWAYS_INLINE std::string_view record_fields::lasting_name(std::string_view name,
-                                                                    const record& item) {
+// Returns the name as this output needs it.
+LOGCHUTE_ALWAYS_INLINE std::string_view record_fields::output_name(std::string_view name) {
   const auto is_ascii = [](char byte) { return (byte & 0x80) == 0; };
-  if (rules_.respell == nullptr && std::ranges::all_of(name, is_ascii)) return lasting(name, item);
+  if (rules_.respell == nullptr && std::ranges::all_of(name, is_ascii)) return name;
   std::string& copy = copies_.emplace_front(as_utf8(name));
   if (rules_.respell != nullptr) rules_.respell(copy);
   return std::string_view(copy).substr(0, rules_.longest);
@@ -32,7 +22,7 @@ std::span<const field> record_fields::of(const record& item) {
   copies_.clear();
   each_field(item, [&](const field& logged) {
     if (!dropped_.empty() && matches_any(dropped_, logged.name)) return;
-    result_.push_back({lasting_name(logged.name, item), logged.type, lasting(logged.value, item)});
+    result_.push_back({output_name(logged.name), logged.type, logged.value});
   });
   if (may_have_repeats()) rename_repeats();
   return result_;

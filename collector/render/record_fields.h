@@ -28,15 +28,14 @@ class record_fields {
   std::span<const field> of(const record& item);
 
  private:
-  std::string_view lasting(std::string_view text, const record& item);
-  std::string_view lasting_name(std::string_view name, const record& item);
+  std::string_view output_name(std::string_view name);
   [[nodiscard]] bool may_have_repeats() const;
   void rename_repeats();
 
   std::vector<std::string> dropped_;
   name_rules rules_;
   std::vector<field> result_;
-  std::forward_list<std::string> copies_;  // the texts of result_ that are not in the record
+  std::forward_list<std::string> copies_;  // the names in result_ that had to be changed
 };
 
 bool has_fields(const record& item);

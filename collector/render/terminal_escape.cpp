@@ -49,11 +49,8 @@ void append_escaped(std::string_view text, output& out, Escape escape) {
 }  // namespace
 
 void escape_for_terminal(std::string_view text, output& out) {
-  append_escaped(text, out, [](utf::code_point, std::string_view bytes) {
-    std::string escaped;
-    for (const unsigned char byte : bytes) escaped += fmt::format("\\x{:02x}", byte);
-    return escaped;
-  });
+  append_escaped(text, out,
+                 [](utf::code_point, std::string_view bytes) { return printable(bytes); });
 }
 
 void escape_json_for_terminal(std::string_view json, output& out) {

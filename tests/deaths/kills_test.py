@@ -44,6 +44,24 @@ class KillsTest(DeathTest):
                 self.stop(self.collect())
                 self.assertEqual(sum(each["died"].get("count", 1) for each in self.ends()), 15)
 
+    def test_a_writer_that_wants_the_slot_that_is_being_freed_still_gets_its_record(self):
+        self.app("leak")  # it ends cleanly, and leaves its slot for the collector to free
+        collector = self.site.spawn(
+            [str(PROGRAMS / "crashing_logchute"), "collect", "--queue", self.site.queue,
+             "--file", str(self.site.file), "-o", "json"],
+            env={**os.environ, "LOGCHUTE_CRASH": f"{signal.SIGSTOP:d} 1 death.slot_cleared"})
+        os.waitid(os.P_PID, collector.pid, os.WSTOPPED)
+        # A writer's id chooses the slot that it tries first, so make the ids go once around.
+        last_owner_at, slots = 1160, 2048  # from shared/queue/layout.h
+        with open(self.site.queue, "r+b") as queue:
+            os.pwrite(queue.fileno(), ((1 << 21) + slots).to_bytes(8, "little"), last_owner_at)
+        app = self.waiting_app("wait", "_exit=3")
+        collector.send_signal(signal.SIGCONT)
+        self.site.run("flush")
+        self.go_on(app)
+        self.stop(collector)
+        self.assertEqual(len(self.ends(app)), 1)
+
     def test_a_writer_that_has_moved_to_a_new_queue_gets_one_record(self):
         collector = self.collect()
         app = self.waiting_app("info=old", "wait", "info=new", "signal=9")

@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "collector/file/periods.h"
 #include "collector/file/retention.h"
+#include "collector/file/rotation.h"
 #include "collector/render/json.h"
 #include "tests/files/file_scene.h"
 
