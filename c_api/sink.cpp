@@ -127,7 +127,7 @@ logchute_sink::logchute_sink(std::string_view queue, const logchute_options& opt
                                      failure);
   if (!writer_) throw error(failure);
   style_ = writer_->style_for(pattern);
-  settings_ = detail::settings_of(style_->id);
+  if (style_ != nullptr) settings_ = detail::settings_of(style_->id);
 }
 
 void logchute_sink::write(const logchute_logger& logger, const logchute_call& call,
@@ -151,6 +151,7 @@ LOGCHUTE_NEVER_INLINE void logchute_sink::write_slowly(const detail::call_site& 
                                                        std::string_view logger,
                                                        const logchute_call& call,
                                                        std::string_view message) {
+  if (style_ == nullptr) return;
   const errno_keeper keeper;
   field_list fields;
   const std::optional<std::size_t> invalid_field = add_fields(fields, call);

@@ -66,7 +66,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None,
 def build_package(build: Path) -> tuple[str, dict[str, bytes]]:
     """Returns the release's version, and the package's files by their paths in the wheel."""
     if not (ROOT / "c_api").is_dir():
-        raise SystemExit("The rest of the checkout is missing. Use pip 21.3 or later, in the checkout.")
+        raise SystemExit("The rest of the checkout is missing. Use pip 21.3 or later.")
     if not shutil.which("cmake"):
         raise SystemExit("CMake is not on the PATH. Install CMake 3.24 and a C++20 compiler.")
     subprocess.run(["cmake", "-S", str(ROOT), "-B", str(build), *ONLY_THE_C_LIBRARY], check=True)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import logging
-import multiprocessing.util
 import os
+import sys
 import weakref
 from typing import Sequence
 
@@ -60,8 +60,8 @@ class Handler(logging.Handler):
         self._sink: _library.Sink | None = None
         super().__init__(level)
         self._open()
-        self._close_when_worker_ends()
-        multiprocessing.util.register_after_fork(self, Handler._close_when_worker_ends)
+        if "multiprocessing" in sys.modules:  # it is slow to import, and most programs lack it
+            _close_at_end_of_each_worker(self)
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
@@ -84,7 +84,7 @@ class Handler(logging.Handler):
     def refused(self) -> int:
         """How many records were lost, because the queue was full or had been deleted."""
         sink = self._sink
-        return self._refused_before_closing + (_library.refused(sink.pointer) if sink else 0)
+        return self._refused_before_closing + (int(_library.refused(sink.pointer)) if sink else 0)
 
     def close(self) -> None:
         """Closes the queue. As with a FileHandler, a later record opens it again."""
@@ -109,14 +109,22 @@ class Handler(logging.Handler):
             self.handleError(record)
             return f"[logchute: cannot format] {text_of(record.msg)} <- {text_of(record.args)}"
 
-    def _close_when_worker_ends(self) -> None:
-        # A worker of multiprocessing ends with os._exit(), which would look like a bad end.
-        multiprocessing.util.Finalize(self, _close, [weakref.ref(self)], exitpriority=-1000)
 
+def _close_at_end_of_each_worker(handler: Handler) -> None:
+    """A worker of multiprocessing ends with os._exit(), which would look like a bad end."""
+    from multiprocessing import util
 
-def _close(reference: weakref.ref[Handler]) -> None:
-    if handler := reference():
-        handler.close()
+    reference = weakref.ref(handler)
+
+    def close() -> None:
+        if alive := reference():
+            alive.close()
+
+    def register(alive: Handler) -> None:
+        util.Finalize(alive, close, exitpriority=-1000)  # after the program's own finalizers
+
+    register(handler)  # this process may be a worker
+    util.register_after_fork(handler, register)
 
 
 def _argument(text: str | os.PathLike[str]) -> bytes:

@@ -1,4 +1,4 @@
-# The bridges need libraries from elsewhere, so outside.sh tests them, in `./dev test interfaces`.
+# outside_test.py needs libraries from elsewhere, so it runs only in `./dev test interfaces`.
 
 # A sanitizer's flags are only in the C++ build, and a program without them cannot load the library.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=")

@@ -33,9 +33,12 @@ class abseil_bridge final : private absl::LogSink {
   void Send(const absl::LogEntry& entry) override {
     // Abseil sends a fatal message twice: first alone, in case reading the stack crashes, and then
     // with the stack. So the second record holds only the stack.
-    absl::string_view text = entry.stacktrace();
-    if (!text.empty() && text.back() == '\n') text.remove_suffix(1);
-    if (text.empty()) text = entry.text_message();
+    absl::string_view text = entry.text_message();
+    if (!entry.stacktrace().empty()) {
+      text = entry.stacktrace();
+      if (text.back() == '\n') text.remove_suffix(1);
+      if (text.find('\n') == absl::string_view::npos) return;  // it has a title, and no frames
+    }
     const std::string file(entry.source_filename());  // the view may lack a zero byte at its end
     to_.write(level_of(entry), file.c_str(), entry.source_line(), text.data(), text.size());
   }
