@@ -1,5 +1,6 @@
 #include "collector/forward/backend_connection.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 #include <boost/beast/http/parser.hpp>
@@ -16,6 +17,16 @@ using std::chrono::steady_clock;
 
 constexpr std::size_t largest_reply_head = 64 * KiB;
 constexpr nanoseconds connect_timeout = 10s;
+constexpr std::size_t longest_proxy_reason = 100;
+
+std::string_view cure_for_proxy_status(unsigned status) {
+  if (status == 401 || status == 407) {
+    return "give the right USER:PASSWORD in the proxy's URL, as in http://USER:PASSWORD@HOST:PORT";
+  }
+  if (status == 403) return "ask for the proxy to allow this host and port";
+  return status >= 500 ? "check that the backend is running, and that the proxy can reach it"
+                       : "check that --forward-proxy names an HTTP proxy that allows CONNECT";
+}
 
 }  // namespace
 
@@ -24,7 +35,8 @@ struct backend_connection::reply_parser
 
 backend_connection::backend_connection(const forward_options& options)
     : backend_(options.backend),
-      peer_(backend_.authority()),
+      proxy_(options.proxy),
+      peer_(backend_.authority() + (proxy_ ? " through " + proxy_->label() : "")),
       timeout_(options.timeout),
       client_(
           {options.authorities_file, "--forward-ca", options.certificate_file, options.key_file}) {
@@ -53,9 +65,19 @@ http_reply backend_connection::exchange(std::string_view head, std::string_view 
   if (unread && !too_long && !(parser->is_header_done() && reply.result_int() >= 300)) {
     fail(failure ? failure : unread);
   }
-  if (failure || unread || !parser->keep_alive()) client_.close();
+  // A proxy that cannot reach the backend may answer 500, which from an OTLP backend would mean
+  // that the records are refused for good. A backend's own errors are in JSON or protobuf.
+  const std::string content_type(reply[boost::beast::http::field::content_type]);
+  const bool is_from_backend =
+      absl::StrContains(content_type, "json") || absl::StrContains(content_type, "protobuf");
+  if (proxy_reads_requests() &&
+      (reply.result_int() == 407 || (reply.result_int() >= 500 && !is_from_backend))) {
+    fail_for_proxy(*parser);
+  }
+  // Some proxies close the connection after each reply without saying so.
+  if (failure || unread || !parser->keep_alive() || proxy_reads_requests()) client_.close();
   if (too_long) reply.body() = {};
-  return {reply.result_int(), std::string(reply[boost::beast::http::field::content_type]),
+  return {reply.result_int(), content_type,
           std::string(reply[boost::beast::http::field::retry_after]), std::move(reply.body()),
           too_long};
 }
@@ -70,7 +92,7 @@ void backend_connection::write(std::string_view bytes) {
 // still there a round trip after our last byte, and closes in good order after we do.
 void backend_connection::finish() {
   if (!client_.is_open()) return;
-  expect_silence(2 * client_.round_trip());
+  expect_silence(2 * round_trip_);
   const error_code end = client_.shut_down(timeout_);
   if (!end) fail_for_answering();
   if (!is_closed_by_peer(end)) fail(end);
@@ -79,13 +101,37 @@ void backend_connection::finish() {
 
 void backend_connection::connect() {
   input_.clear();
-  if (const error_code failure = client_.resolve({backend_.host, backend_.port})) {
-    throw error(fmt::format("cannot find {}: {}", backend_.host, failure.message()));
+  const address first = proxy_ ? proxy_->where : address{backend_.host, backend_.port};
+  const std::string_view cure =
+      proxy_ ? "; check that it is running, and check --forward-proxy" : "";
+  if (const error_code failure = client_.resolve(first)) {
+    throw error(fmt::format("cannot find {}: {}{}", proxy_ ? proxy_->label() : first.host,
+                            failure.message(), cure));
   }
   if (const error_code failure = client_.connect(std::min(timeout_, connect_timeout))) {
-    throw error(fmt::format("cannot reach {}: {}", peer_, failure.message()));
+    throw error(fmt::format("cannot reach {}: {}{}", proxy_ ? proxy_->label() : peer_,
+                            failure.message(), cure));
   }
-  if (!backend_.tls) return;
+  round_trip_ = client_.round_trip();
+  if (proxy_ && backend_.needs_tunnel()) open_tunnel();
+  if (backend_.tls) start_tls();
+}
+
+void backend_connection::open_tunnel() {
+  const auto start = steady_clock::now();
+  reply_parser parser;
+  parser.skip(true);  // after a success, what follows the head comes from the backend
+  error_code failure = client_.write(fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n",
+                                                 backend_.authority(), proxy_->header()),
+                                     timeout_);
+  if (!failure) failure = read_reply(parser, start + timeout_);
+  if (failure) fail(failure);
+  if (parser.get().result_int() / 100 != 2) fail_for_proxy(parser);
+  round_trip_ = steady_clock::now() - start;  // the proxy has connected to the backend meanwhile
+  client_.set_tunnel_end(backend_.host);
+}
+
+void backend_connection::start_tls() {
   error_code failure;
   try {
     failure = client_.start_tls(peer_, timeout_);
@@ -141,6 +187,14 @@ void backend_connection::fail(error_code why) {
   if (is_closed_by_peer(why)) fail(peer_ + " closed the connection");
   if (is_timeout(why)) fail(peer_ + " has timed out; raise --forward-timeout if it is only slow");
   fail(fmt::format("lost {}: {}", peer_, why.message()));
+}
+
+void backend_connection::fail_for_proxy(const reply_parser& parser) {
+  const auto& reply = parser.get();
+  fail(fmt::format(
+      "{} answered {} {} for {}; {}", proxy_->label(), reply.result_int(),
+      proxy_->without_login(std::string(reply.reason())).substr(0, longest_proxy_reason),
+      backend_.authority(), cure_for_proxy_status(reply.result_int())));
 }
 
 void backend_connection::fail_for_answering() {

@@ -1,5 +1,6 @@
-// A forwarder's connection to its backend: HTTP exchanges, or a one-way stream for syslog. Calls
-// block. A failure throws logchute::error and leaves the connection closed.
+// A forwarder's connection to its backend: HTTP exchanges, or a one-way stream for syslog. It may
+// lead through a proxy. Calls block. A failure throws logchute::error and leaves the connection
+// closed.
 #pragma once
 
 #include <array>
@@ -27,6 +28,9 @@ class backend_connection {
   // Makes the current call and all later ones fail at once. Any thread may call it.
   void interrupt() { client_.interrupt(); }
 
+  // Whether a proxy reads each HTTP request and passes it on, and so may answer it too.
+  [[nodiscard]] bool proxy_reads_requests() const { return proxy_ && !backend_.needs_tunnel(); }
+
   // Sends an HTTP request, reusing the connection if it is still open. The whole reply
   // must come within the timeout, and its body is read only up to `longest_reply` bytes.
   http_reply exchange(std::string_view head, std::string_view body, std::uint64_t longest_reply);
@@ -40,17 +44,22 @@ class backend_connection {
   struct reply_parser;
 
   void connect();
+  void open_tunnel();
+  void start_tls();
   error_code receive(std::chrono::nanoseconds timeout);
   void expect_silence(std::chrono::nanoseconds time);
   error_code read_reply(reply_parser& parser, std::chrono::steady_clock::time_point deadline);
   [[noreturn]] void fail(const std::string& message);
   [[noreturn]] void fail(error_code why);
   [[noreturn]] void fail_for_answering();
+  [[noreturn]] void fail_for_proxy(const reply_parser& parser);
 
   const backend_address backend_;
-  const std::string peer_;
+  const std::optional<http_proxy> proxy_;
+  const std::string peer_;  // names the backend, and the proxy if there is one, in messages
   const std::chrono::nanoseconds timeout_;
   blocking_client client_;
+  std::chrono::nanoseconds round_trip_{};  // to the backend
   std::array<char, 16 * KiB> read_buffer_{};
   std::string input_;  // received, and not yet parsed
 };

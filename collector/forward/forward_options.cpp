@@ -113,6 +113,10 @@ void check_access(const forward_options& options) {
     if (!backend.tls && !on_this_machine(backend.host)) {
       throw usage_error("credentials never cross a network in the clear; use an https:// URL");
     }
+    if (!backend.tls && options.proxy && !on_this_machine(options.proxy->where.host)) {
+      throw usage_error("credentials would reach " + options.proxy->label() +
+                        " in the clear; use an https:// URL, or --forward-proxy none");
+    }
     read_credentials(options);
   }
   if (!backend.tls && !(options.authorities_file + options.certificate_file).empty()) {
@@ -210,6 +214,13 @@ void add_forward_options(option_set& target, forward_options& options) {
               "Trust these certificates (PEM) instead of the system's");
   target.text("--forward-cert", "FILE", options.certificate_file, "A client certificate (PEM)");
   target.text("--forward-key", "FILE", options.key_file, "Its private key (PEM)");
+  target.add(
+      {.names = "--forward-proxy",
+       .value_name = "URL",
+       .help = "An HTTP proxy, env to read $https_proxy and the like, or none (default)",
+       .parse =
+           [&](const std::string& typed) { options.wanted_proxy = parse_proxy_setting(typed); },
+       .secret = true});
 
   target.size("--forward-max-size", options.max_size, 480, GiB,
               "The largest request (16MiB) or syslog message (8096) that the backend takes");
@@ -230,6 +241,7 @@ void complete(forward_options& options) {
     options.max_size =
         options.backend.kind == backend_kind::syslog ? rsyslog_max_size : http_max_size;
   }
+  options.proxy = options.wanted_proxy.choose(options.backend.host, options.backend.needs_tunnel());
   check_access(options);
   const filter within_limits(options.takes);  // throws if it is too large
   make_backend(options);                      // loads the certificates

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "collector/forward/proxy.h"
 #include "collector/records/filter.h"
 #include "shared/util/bytes.h"
 
@@ -29,6 +30,8 @@ struct backend_address {
   [[nodiscard]] std::string authority() const;
   // "https://example.org:9200/logs"
   [[nodiscard]] std::string text() const;
+  // Whether a proxy must pass the bytes on unread. It handles only plain HTTP requests itself.
+  [[nodiscard]] bool needs_tunnel() const { return tls || kind == backend_kind::syslog; }
   bool operator==(const backend_address&) const = default;
 };
 
@@ -44,6 +47,9 @@ struct forward_options {
   std::string authorities_file;
   std::string certificate_file;
   std::string key_file;
+
+  proxy_setting wanted_proxy;
+  std::optional<http_proxy> proxy;  // complete() chooses it
 
   std::uint64_t max_size = 0;  // of a request, or of a syslog message
   std::chrono::nanoseconds timeout = std::chrono::seconds(30);

@@ -43,6 +43,15 @@ byte_buffer gzipped(std::string_view bytes) {
   return packed;
 }
 
+// The title of an error page says as much as the whole page does.
+std::string title_or_all(const std::string& text) {
+  constexpr std::string_view tag = "<title>";
+  const std::size_t at = text.find(tag);
+  if (at == std::string::npos) return text;
+  const std::size_t start = at + tag.size();
+  return text.substr(start, text.find("</title>", start) - start);
+}
+
 std::string_view cure_for_status(unsigned status) {
   if (status == 401 || status == 403) return "; check --forward-auth-file or --forward-auth-env";
   if (status / 100 == 3) return "; redirections are not followed, so give the final URL";
@@ -72,28 +81,38 @@ http_reply http_backend::request(std::string_view method, const std::string& tar
   // "example.org".
   std::string host = options_.backend.authority();
   if (options_.backend.port == (options_.backend.tls ? 443 : 80)) host.erase(host.rfind(':'));
+  const bool for_proxy = link_.proxy_reads_requests();
   return link_.exchange(
       fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: logchute/" LOGCHUTE_VERSION
-                  "\r\nContent-Type: {}\r\n{}Content-Length: {}\r\n{}\r\n",
-                  method, target, host, content_type,
+                  "\r\nContent-Type: {}\r\n{}Content-Length: {}\r\n{}{}\r\n",
+                  method, for_proxy ? "http://" + host + target : target, host, content_type,
                   body.empty() ? "" : "Content-Encoding: gzip\r\n", packed.size(),
-                  credentials_.headers),
+                  credentials_.headers, for_proxy ? options_.proxy->header() : ""),
       packed.view(), longest_reply_to(body));
 }
 
 answer http_backend::failure(const http_reply& reply, send_result of_all,
                              const std::string& detail) const {
-  const std::string said = reply.too_long ? "the reply is too long to read" : quote(detail);
-  return {.of_the_rest = of_all,
-          .reason = fmt::format("{} answered {}{}{}{}", options_.backend.text(), reply.status,
-                                said.empty() ? "" : ": ", said, cure_for_status(reply.status)),
-          .retry_after = parse_retry_after(reply.retry_after, std::chrono::system_clock::now())};
+  const bool is_page = reply.content_type.starts_with("text/html");
+  const std::string said = reply.too_long ? "the reply is too long to read"
+                                          : quote(is_page ? title_or_all(detail) : detail);
+  // Nothing in a reply says whether it comes from the proxy or from the backend.
+  const bool may_be_proxy = link_.proxy_reads_requests();
+  const bool denied = reply.status == 401 || reply.status == 403;
+  return {
+      .of_the_rest = of_all,
+      .reason = fmt::format("{}{} answered {}{}{}{}{}", options_.backend.text(),
+                            may_be_proxy ? " or " + options_.proxy->label() : "", reply.status,
+                            said.empty() ? "" : ": ", said, cure_for_status(reply.status),
+                            may_be_proxy && denied ? ", and the proxy's password and rules" : ""),
+      .retry_after = parse_retry_after(reply.retry_after, std::chrono::system_clock::now())};
 }
 
 std::string http_backend::quote(const std::string& said) const {
   credentials known = credentials_;
   known.secrets.push_back(options_.backend.query);
-  std::string text = known.hidden_in(said).substr(0, longest_quote);
+  std::string text = known.hidden_in(options_.proxy ? options_.proxy->without_login(said) : said)
+                         .substr(0, longest_quote);
   absl::RemoveExtraAsciiWhitespace(&text);
   return as_utf8(text);
 }

@@ -14,6 +14,7 @@ struct address {
   std::uint16_t port = 0;
 
   [[nodiscard]] std::string text() const;
+  bool operator==(const address&) const = default;
 };
 
 // Parses an address such as "example.org:7070" or "[::1]:7070". Throws logchute::error.

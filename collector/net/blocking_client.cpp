@@ -164,6 +164,8 @@ void blocking_client::adopt(const platform::local_connection& connected) {
   impl_->new_socket().assign(local_protocol(), connected.socket);
 }
 
+void blocking_client::set_tunnel_end(const std::string& host) { impl_->host = host; }
+
 error_code blocking_client::start_tls(const std::string& peer, duration timeout) {
   load_certificates();
   auto& stream = impl_->link->add_tls(*impl_->tls);

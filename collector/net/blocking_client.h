@@ -49,6 +49,9 @@ class blocking_client {
   error_code connect(duration timeout);
   // Takes over a local socket that is already connected.
   void adopt(const platform::local_connection& connected);
+  // Says that the connection now leads to `host`, through a proxy. start_tls() then checks the
+  // certificate against that host, and not against the one that was resolved.
+  void set_tunnel_end(const std::string& host);
   // Throws logchute::error if the peer's certificate is not trusted. `peer` is for the message.
   error_code start_tls(const std::string& peer, duration timeout);
 

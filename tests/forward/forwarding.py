@@ -62,6 +62,15 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def wait_until_listening(process, port):
+    def listens():
+        assert process.poll() is None, process.err.read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    eventually(listens)
+
+
 @dataclass
 class Request:
     path: str

@@ -7,7 +7,7 @@ import signal
 import socket
 import unittest
 
-from forwarding import ForwardTest, free_port, stop, texts
+from forwarding import ForwardTest, free_port, stop, texts, wait_until_listening
 from harness import eventually, numbered
 
 # rsyslog's own reading of each message. It writes a control character as #NNN.
@@ -45,12 +45,7 @@ class Rsyslog:
     def start(self):
         program = shutil.which("rsyslogd", path=os.environ["PATH"] + ":/usr/sbin")
         self.process = self.site.spawn([program, "-n", "-iNONE", "-f", str(self.configuration)])
-        eventually(self.listens)
-
-    def listens(self):
-        assert self.process.poll() is None, self.process.err.read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        wait_until_listening(self.process, self.port)
 
     def rows(self, last):
         """Once a message that ends with `last` has come."""
