@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "shared/queue/observer.h"
 #include "shared/util/hash.h"
 #include "shared/util/paths.h"
 #include "shared/util/steady_ms.h"
@@ -17,11 +18,6 @@ constexpr std::int64_t retry_seconds = 10;
 // How long a sink waits to hear whether the collector has started. That usually takes 10 ms.
 constexpr auto constructor_timeout = 2000ms;
 constexpr auto log_call_timeout = 100ms;
-
-std::string current_folder() {
-  std::error_code failed;
-  return to_utf8(std::filesystem::current_path(failed));
-}
 
 // If `word` is an option that takes a path, removes the option from it and returns its long name.
 std::string_view take_path_option(std::string_view& word, bool may_be_short) {
@@ -93,20 +89,68 @@ std::optional<std::string> await_start(platform::detached_process& collector,
   return {};
 }
 
+// These form a list that only grows. They are never destroyed, since a static sink may need one.
+struct process_collector {
+  std::shared_ptr<queue_connection> connection;
+  collector_starter starter;
+  process_collector* next = nullptr;
+  std::uint32_t pid = platform::process_id();
+};
+constinit std::atomic<process_collector*> process_collectors = nullptr;
+
+// Does at exit what a sink's destructor does, in case the sinks are never destroyed.
+void restart_process_collectors() try {
+  for (process_collector* each = process_collectors.load(); each != nullptr; each = each->next) {
+    const mapped_queue& queue = each->connection->latest().queue;
+    if (each->pid == platform::process_id() && has_waiting(queue)) {
+      each->starter.restart(queue, notices({}));
+    }
+  }
+} catch (const std::exception&) {
+  return;  // out of memory, and there is nobody to tell
+}
+
 }  // namespace
 
-collector_starter::collector_starter(const mapped_queue& queue, std::vector<std::string> command,
+std::string current_folder() {
+  std::error_code failed;
+  return to_utf8(std::filesystem::current_path(failed));
+}
+
+void start_process_collector(std::string_view queue, const queue_options& options,
+                             collector_command command, const notice_callback& on_notice) {
+  const auto connection = queue_connection::open(queue_name(queue), options);
+  queue_connection::attachment& file = connection->latest();
+  auto* const added = new process_collector{
+      connection, {file.queue, std::move(command), options.group, notices(on_notice)}};
+  added->next = process_collectors.load();
+  while (!process_collectors.compare_exchange_weak(added->next, added)) continue;
+  if (added->next == nullptr) platform::on_exit(restart_process_collectors);
+
+  // A sink that was made earlier had no collector to wait for.
+  file.out->member().wait_until_watched(log_call_timeout);
+}
+
+collector_starter* collector_starter::of_process(const queue_name& queue) {
+  for (process_collector* each = process_collectors.load(); each != nullptr; each = each->next) {
+    if (each->connection->latest().queue.name().path == queue.path) return &each->starter;
+  }
+  return nullptr;
+}
+
+collector_starter::collector_starter(const mapped_queue& queue, collector_command command,
                                      const std::string& group, const notices& told)
     : command_(std::move(command)),
       folder_(current_folder()),
-      command_hash_(hash_of(command_, folder_)),
-      notices_(told) {
-  command_.insert(command_.end(), {"--transient", "--queue", queue.name().anywhere()});
-  if (!group.empty()) command_.insert(command_.end(), {"--group", group});
-  ensure(queue, constructor_timeout);
+      command_hash_(hash_of(command_.words, folder_)) {
+  std::vector<std::string>& words = command_.words;
+  words.insert(words.end(), {"--transient", "--queue", queue.name().anywhere()});
+  if (!group.empty()) words.insert(words.end(), {"--group", group});
+  ensure(queue, constructor_timeout, told);
 }
 
-void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseconds timeout) {
+void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseconds timeout,
+                               const notices& told) {
   constexpr std::uint64_t retry_ms = 1000 * retry_seconds;
   const std::uint64_t now_ms = steady_ms();
   layout::header& header = queue.header();
@@ -119,9 +163,9 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
       !header.start_attempt.compare_exchange_strong(last, now_ms << 1 | 1)) {
     const std::uint64_t running = header.start_command.load();
     if (running != 0 && running != command_hash_ && !told_of_other_command_.exchange(true)) {
-      notices_.say(queue.name().label() + " already has a collector that was started with other " +
-                   "options, and this program's records go to that collector's files; give each " +
-                   "`start_collector` command a queue of its own");
+      told.say(queue.name().label() + " already has a collector that was started with other " +
+               "options, and this program's records go to that collector's files; give each " +
+               "`start_collector` command a queue of its own");
     }
     failing_.store(false, relaxed);
     return;
@@ -130,7 +174,9 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
   header.start_command.store(command_hash_);
   std::optional<std::string> words;
   try {
-    platform::detached_process collector(command_, folder_);
+    platform::detached_process collector =
+        command_.launch != nullptr ? command_.launch(command_.words, folder_)
+                                   : platform::detached_process(command_.words, folder_);
     words = await_start(collector, queue, timeout);
   } catch (const error&) {
     header.start_attempt.fetch_and(~std::uint64_t{1});
@@ -141,27 +187,30 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
   header.start_attempt.fetch_and(~std::uint64_t{1});
   words->erase(words->find_last_not_of("\r\n") + 1);
   std::ranges::replace(*words, '\n', ' ');
-  report_failure("the collector " + printable(command_.front()) + " did not start, so records " +
-                 "wait in " + queue.name().label() + ": " +
-                 (words->empty() ? "it gave no reason" : printable(*words)));
+  const std::string program =
+      command_.launch != nullptr ? "inside this program" : command_.words.front();
+  report_failure("the collector " + printable(program) + " did not start, so records wait in " +
+                     queue.name().label() + ": " +
+                     (words->empty() ? "it gave no reason" : printable(*words)),
+                 told);
 }
 
-void collector_starter::report_failure(const std::string& text) {
-  if (!failing_.exchange(true, relaxed)) notices_.say(text);
+void collector_starter::report_failure(const std::string& text, const notices& told) {
+  if (!failing_.exchange(true, relaxed)) told.say(text);
 }
 
-void collector_starter::restart(const mapped_queue& queue) {
+void collector_starter::restart(const mapped_queue& queue, const notices& told) {
   try {
-    ensure(queue, log_call_timeout);
+    ensure(queue, log_call_timeout, told);
   } catch (const error& failure) {
-    report_failure(failure.what());
+    report_failure(failure.what(), told);
   }
 }
 
-void collector_starter::watch(const mapped_queue& queue, std::int64_t second) {
+void collector_starter::watch(const mapped_queue& queue, std::int64_t second, const notices& told) {
   if (failing_.load(relaxed) && std::abs(second - last_try_.load(relaxed)) < retry_seconds) return;
   last_try_.store(second, relaxed);
-  restart(queue);
+  restart(queue, told);
 }
 
 }  // namespace logchute::detail

@@ -10,27 +10,46 @@
 
 namespace logchute::detail {
 
+// Returns an empty string if the folder has been deleted.
+std::string current_folder();
+
+struct collector_command {
+  using launcher = platform::detached_process (*)(std::vector<std::string> words,
+                                                  const std::string& folder);
+  std::vector<std::string> words;
+  launcher launch = nullptr;  // if null, the first word names the program
+};
+
+// Starts a collector that belongs to the whole process, not to one sink. The queue then stays open
+// until the process ends, and any sink for the queue restarts the collector. Throws
+// logchute::error.
+void start_process_collector(std::string_view queue, const queue_options& options,
+                             collector_command command, const notice_callback& on_notice);
+
 class collector_starter {
  public:
-  // Throws logchute::error if the queue needs a collector now, and the command cannot be run.
-  collector_starter(const mapped_queue& queue, std::vector<std::string> command,
-                    const std::string& group, const notices& told);
+  // Throws logchute::error if the queue needs a collector now, and the command cannot be run. In
+  // each function, any other problem is reported to `told`.
+  collector_starter(const mapped_queue& queue, collector_command command, const std::string& group,
+                    const notices& told);
+
+  // Returns what start_process_collector() has made for this queue, or null. It takes no lock.
+  static collector_starter* of_process(const queue_name& queue);
 
   // Starts a collector, unless the queue has one or another process has just started one. Only the
   // first of a series of failures is reported.
-  void restart(const mapped_queue& queue);
+  void restart(const mapped_queue& queue, const notices& told);
   // Call this once in each second in which a record is written. It restarts a missing collector,
   // but waits some seconds after a failure.
-  void watch(const mapped_queue& queue, std::int64_t second);
+  void watch(const mapped_queue& queue, std::int64_t second, const notices& told);
 
  private:
-  void ensure(const mapped_queue& queue, std::chrono::milliseconds timeout);
-  void report_failure(const std::string& text);
+  void ensure(const mapped_queue& queue, std::chrono::milliseconds timeout, const notices& told);
+  void report_failure(const std::string& text, const notices& told);
 
-  std::vector<std::string> command_;
+  collector_command command_;
   std::string folder_;  // where relative paths in the command start
   std::uint64_t command_hash_;
-  const notices& notices_;
   std::atomic<bool> failing_ = false;
   std::atomic<bool> told_of_other_command_ = false;
   std::atomic<std::int64_t> last_try_ = 0;

@@ -8,6 +8,7 @@
 
 #include "logchute/detail/log_writer.h"
 #include "shared/levels/level_table.h"
+#include "shared/platform/collector_copy.h"
 #include "shared/platform/threads.h"
 #include "shared/util/gate.h"
 #include "shared/util/glob.h"
@@ -194,6 +195,7 @@ level_watch::~level_watch() {
 }
 
 void level_watch::start(log_writer& writer, const logger_access& access) {
+  if (platform::is_collector_copy()) return;  // there, a sink has no queue
   impl_ = std::make_unique<impl>(writer, access);
   impl_->start();
 }

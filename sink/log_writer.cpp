@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include "shared/platform/collector_copy.h"
 #include "shared/queue/observer.h"
 #include "shared/util/errno_keeper.h"
 #include "sink/collector_starter.h"
@@ -58,7 +59,8 @@ class queue_log_writer final : public log_writer {
     zone_.store(no_second |
                 static_cast<std::uint32_t>(platform::utc_offset(std::time(nullptr)) + offset_bias));
     if (!options.start_collector.empty()) {
-      starter_.emplace(queue(), std::move(options.start_collector), options.queue.group, notices_);
+      starter_.emplace(queue(), collector_command{std::move(options.start_collector)},
+                       options.queue.group, notices_);
     }
     notices_.check(*connection_);
     connection_->report_bad_end();
@@ -238,13 +240,20 @@ class queue_log_writer final : public log_writer {
     zone_.store(zone, relaxed);
     connection_->check_once_in(second, policy_);
     notices_.check(*connection_);
-    if (starter_) starter_->watch(queue(), second);
+    if (collector_starter* const found = starter()) found->watch(queue(), second, notices_);
     return zone;
+  }
+
+  // Returns null if nothing in this process starts a collector for the queue.
+  collector_starter* starter() {
+    return starter_ ? &*starter_
+                    : collector_starter::of_process(connection_->latest().queue.name());
   }
 
   void see_to_waiting_records() {
     const bool is_last = connection_.use_count() == 1;
-    if (!is_last && !starter_) return;
+    collector_starter* const found = starter();
+    if (!is_last && found == nullptr) return;
     if (std::ranges::none_of(connection_->queues(),
                              [](const mapped_queue* each) { return has_waiting(*each); })) {
       return;
@@ -254,7 +263,7 @@ class queue_log_writer final : public log_writer {
     if (is_last) notices_.check_left_behind(*connection_);
     // A forked child leaves it to its parent to start a collector, or to warn that records wait.
     if (opener_ != platform::process_id() || queue().has_reader()) return;
-    starter_ ? starter_->restart(queue()) : notices_.say_that_records_wait(queue());
+    found != nullptr ? found->restart(queue(), notices_) : notices_.say_that_records_wait(queue());
   }
 
   static std::int32_t offset_in(std::uint64_t zone) {
@@ -278,11 +287,29 @@ class queue_log_writer final : public log_writer {
   std::optional<collector_starter> starter_;
 };
 
+// In a program that is its own collector, static initialisers run a second time in the collector.
+// Their records would be repeats, and a collector that is also a writer would never exit.
+class discarding_log_writer final : public log_writer {
+ public:
+  const line_style* style_for(const line_pattern&) override { return nullptr; }
+  bool write(thread_state&, const deferred_call&) override { return true; }
+  void write(thread_state&, const log_call&, std::string_view, const formatted_line*,
+             std::string_view) override {}
+  void write_crash(std::size_t, std::uint32_t, std::string_view text) noexcept override {
+    platform::print_error(text);  // the application reports this, if the collector was starting
+  }
+  bool wait_for_files(std::chrono::nanoseconds) override { return true; }
+  [[nodiscard]] std::uint64_t refused() const noexcept override { return 0; }
+  const mapped_queue& queue() override { throw error("a sink has no queue in a collector"); }
+  void check_queue() override {}
+};
+
 }  // namespace
 
 std::unique_ptr<log_writer> log_writer::open(std::string_view queue, log_writer_options options,
                                              std::string& failure) {
   try {
+    if (platform::is_collector_copy()) return std::make_unique<discarding_log_writer>();
     return std::make_unique<queue_log_writer>(queue, std::move(options));
   } catch (const std::exception& thrown) {
     failure = thrown.what();

@@ -1,8 +1,12 @@
 // Parses the command line, and runs the command. Only this file includes CLI11, which is slow to
 // compile.
+#include "collector/commands/command_line.h"
+
 #include <CLI/CLI.hpp>
 
+#include "collector/base/report.h"
 #include "collector/commands/command.h"
+#include "collector/platform/terminal.h"
 
 namespace logchute {
 namespace {
@@ -61,9 +65,7 @@ void keep_footers_as_written([[maybe_unused]] auto& formatter) {
   }
 }
 
-}  // namespace
-
-int run_command_line(int count, const char* const* arguments) {
+int parse_and_run(const std::vector<std::string>& words) {
   CLI::App app("Crash-safe logging offload for spdlog", "logchute");
   keep_footers_as_written(*app.get_formatter());
   app.set_version_flag("--version", "logchute " LOGCHUTE_VERSION);
@@ -71,8 +73,8 @@ int run_command_line(int count, const char* const* arguments) {
       "Example:\n  logchute collect --file app.log &\n  logchute tail\n\n"
       "`logchute COMMAND --help` describes a command.");
   app.require_subcommand(0, 1);
-  const auto* const end = arguments + count;
-  const auto* const dashes = std::find(arguments + 1, end, std::string_view("--"));
+  const auto end = words.end();
+  const auto dashes = std::find(words.begin() + 1, end, "--");
 
   const std::vector<command_spec> commands = all_commands();
   const command_spec* used = nullptr;
@@ -87,8 +89,10 @@ int run_command_line(int count, const char* const* arguments) {
     });
   }
 
+  std::vector<const char*> arguments;
+  for (auto word = words.begin(); word != dashes; ++word) arguments.push_back(word->c_str());
   try {
-    app.parse(static_cast<int>(dashes - arguments), arguments);
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& failure) {
@@ -99,6 +103,20 @@ int run_command_line(int count, const char* const* arguments) {
   if (used != nullptr) return used->run();
   std::cerr << app.help();
   return exit_usage;
+}
+
+}  // namespace
+
+int run_command_line(const std::vector<std::string>& words) try {
+  return parse_and_run(words);
+} catch (const platform::output_closed&) {
+  return 0;  // as with `| head`, which is no failure
+} catch (const usage_error& failure) {
+  report(failure.what());
+  return exit_usage;
+} catch (const std::exception& failure) {
+  report(failure.what());
+  return exit_failure;
 }
 
 }  // namespace logchute

@@ -1,0 +1,29 @@
+// Implements own_program.h on Linux.
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+
+#include <fstream>
+
+#include "own_collector/platform/own_program_posix.h"
+
+namespace logchute::platform {
+
+std::string program_path() { return "/proc/self/exe"; }
+
+bool program_path_survives_replacement() { return true; }
+
+bool has_extra_privileges() { return ::getauxval(AT_SECURE) != 0 || program_is_setuid_or_setgid(); }
+
+std::vector<std::string> command_line_words() {
+  std::vector<std::string> words;
+  std::ifstream line("/proc/self/cmdline");
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  return words;
+}
+
+void become_collector() {
+  ::prctl(PR_SET_NAME, "logchute");  // `top` would show "exe"
+  unblock_all_signals();
+}
+
+}  // namespace logchute::platform

@@ -1,0 +1,28 @@
+// Implements own_program.h on macOS.
+#include <crt_externs.h>
+#include <libproc.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "own_collector/platform/own_program_posix.h"
+
+namespace logchute::platform {
+
+std::string program_path() {
+  std::array<char, PROC_PIDPATHINFO_MAXSIZE> path{};
+  ::proc_pidpath(::getpid(), path.data(), path.size());
+  return path.data();
+}
+
+bool program_path_survives_replacement() { return false; }
+
+bool has_extra_privileges() { return ::issetugid() != 0 || program_is_setuid_or_setgid(); }
+
+std::vector<std::string> command_line_words() {
+  return {*::_NSGetArgv(), *::_NSGetArgv() + *::_NSGetArgc()};
+}
+
+void become_collector() { unblock_all_signals(); }
+
+}  // namespace logchute::platform
