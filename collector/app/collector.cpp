@@ -106,7 +106,7 @@ queue_ptr collector::current_queue() const {
 }
 
 collector::collector_change collector::prepare(collector_options options) const {
-  // Stream options are fixed until a restart, so the files keep the streams' size for "large" too.
+  // A reload cannot change the streams' options. --large-size is one of them, and files use it too.
   options.streams = options_.streams;
   for (file_options& file : options.files) {
     if (file.holds != file_options::part::all) file.large_size = options_.streams.large_size;

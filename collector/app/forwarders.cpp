@@ -82,10 +82,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// How long a forwarder may go on sending when the collector stops, and when a reload replaces it.
 constexpr auto finish_timeout = 10s;
 constexpr auto replacement_timeout = 1s;
-// During those waits, how long a backend may accept no record before we give up on it. The second
-// applies if the backend has reported an error.
+// A wait for a forwarder ends early if its backend accepts no record for `silence_timeout`, or for
+// `failure_timeout` if the last attempt has failed.
 constexpr auto silence_timeout = 5s;
 constexpr auto failure_timeout = 1s;
 
@@ -142,9 +143,10 @@ forwarders::forwarder_change forwarders::prepare(const collector_options& wanted
   return {std::move(next), wanted.default_journal};
 }
 
-// Whether a forwarder in `wanted` will send the records that `leaving` has not. One with the same
-// name will. So will a new one with the same kind and filter, as after a URL was corrected, because
-// a new forwarder starts at the journal's oldest record.
+// Whether a forwarder in `wanted` will send the records that `leaving` has not sent. That is true
+// of a forwarder with the same name. It is also true of a new forwarder with the same kind and
+// filter, as after a URL was corrected, because a new forwarder starts at the journal's oldest
+// record.
 bool forwarders::is_replaced(const forwarder& leaving, const list& wanted) const {
   const auto job_of = [](const forwarder& which) {
     const forward_options& its = which.options;

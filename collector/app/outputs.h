@@ -1,5 +1,4 @@
-// The set of a collector's outputs (its files, crash folder and journal), and how a reload changes
-// it.
+// A collector's files, crash folder and journal, and how a reload changes them.
 #pragma once
 
 #include <boost/json/object.hpp>
@@ -32,7 +31,8 @@ class outputs {
   // Removed outputs first write their backlog. New outputs start where the removed ones stopped.
   void commit(output_change next);
 
-  // Calls destination::attach() or detach() for every output. attach() returns the highest result.
+  // These call destination::attach() or detach() for every output. attach() returns the first
+  // sequence number that no output has used yet.
   std::uint64_t attach(const queue_ptr& queue, std::uint64_t first_seq);
   void detach(const queue_ptr& queue);
 

@@ -46,7 +46,7 @@ struct collect {
     }
   }
 
-  // Nothing if this collector is not needed after all.
+  // Returns null if a standby is asked to stop, or if a transient collector finds the queue taken.
   std::unique_ptr<service> start() {
     const bool standby = wanted.standby;
     if (standby) {
@@ -93,7 +93,8 @@ struct collect {
     return true;
   }
 
-  // A writer that started while this collector was finishing saw it, and so started no other.
+  // A writer may have started while this collector was finishing. That writer saw a running
+  // collector and started none, so this collector must go on.
   [[nodiscard]] bool needed_again() const {
     return std::ranges::any_of(wanted.queues, [](const collector_options& each) {
       const auto queue = queue_choice{each.name.name, each.queue}.observe();

@@ -18,9 +18,9 @@ struct collector_options {
   queue_name name;
   queue_options queue;
   std::vector<file_options> files;
-  bool default_file = false;  // no output was named
+  bool default_file = false;  // no output was named, so `files` holds QUEUE.log
   journal_options journal;
-  bool default_journal = false;  // none was named, and the forwarders need one
+  bool default_journal = false;  // no journal was named, and the forwarders need one
   std::vector<forward_options> forwarders;
   stream_options streams;
   death_records deaths = death_records::summarise;

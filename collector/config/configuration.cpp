@@ -145,7 +145,7 @@ configuration configuration_source::load(const std::string& unnamed, bool warn) 
   add_service_options(own, result, false);
   own.option("--version", "N", "", check_version);
   apply(flags_.over(top).only(own), own, found);
-  // keys of a later version may have other meanings
+  // Stop at a wrong version, since the other keys may have different meanings there.
   if (top.find("version") != nullptr) found.throw_if_any();
 
   const section flags = flags_.without(own);

@@ -44,7 +44,7 @@ std::string full_path(const std::string& typed, const queue_name& queue) {
   if (typed.empty()) throw usage_error("the path is empty; give one, or - for standard output");
   check_placeholders(typed);
   std::string named = absl::StrReplaceAll(typed, {{"{queue}", queue.stem()}});
-  // Windows' pipes and shares, which MinGW's std::filesystem would take for folders of this drive.
+  // Leave Windows' pipes and shares alone: MinGW's std::filesystem takes them for local folders.
   if (named.starts_with(R"(\\)")) return named;
   const auto path = std::filesystem::absolute(to_path(named));
   return to_utf8(to_path(canonical_path(to_utf8(path.parent_path()))) / path.filename());
@@ -55,7 +55,8 @@ std::string label_of(const section& given, const std::string& key) {
   return found == nullptr ? "" : found->label();
 }
 
-// Without this, a mistyped rotation would also be reported as a missing one.
+// Retention needs rotation. If a rotation setting has an error, this avoids a second error, which
+// would say that rotation is missing.
 void ignore_retention_of_bad_rotation(const section& given, file_options& file,
                                       const diagnostics& found) {
   for (const char* key : {"rotate-size", "rotate-every", "rotate-at"}) {

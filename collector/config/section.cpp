@@ -53,7 +53,8 @@ section section::over(const section& base) const {
   section merged{where.empty() ? base.where : where, base.settings};
   std::erase_if(merged.settings, [&](const setting& each) { return find(each.key) != nullptr; });
   for (setting each : settings) {
-    // A table drops more fields. It never brings back those that are dropped outside it.
+    // A table's drop-field adds to the outer setting, so that a table cannot expose a dropped
+    // field.
     const setting* outer = base.find(each.key);
     if (outer != nullptr && !each.where.empty() && each.key.ends_with("drop-field")) {
       each.values.insert(each.values.end(), outer->values.begin(), outer->values.end());

@@ -29,9 +29,10 @@ struct section {
   std::vector<setting> settings;
 
   [[nodiscard]] const setting* find(std::string_view key) const;
-  // These settings, and those of `base` whose keys are not among them.
+  // Returns this section's settings, and each setting of `base` that this section does not
+  // override.
   [[nodiscard]] section over(const section& base) const;
-  // The settings that are among `options`, and those that are not.
+  // only() keeps the settings whose keys are in `options`. without() keeps the other settings.
   [[nodiscard]] section only(const option_set& options) const;
   [[nodiscard]] section without(const option_set& options) const;
 };
@@ -52,7 +53,7 @@ class diagnostics {
   // Call this for each output or queue that has or inherits the setting, which may be null. The
   // setting gets a warning only if no call says that it is used.
   void note_use(const setting* given, bool used, const std::string& why_not);
-  // For what is allowed, but may not be what was meant.
+  // Adds a warning about a setting that is allowed, but may be a mistake.
   void warn(const std::string& label, const std::string& text) {
     warnings_.insert(label + ": " + text);
   }
@@ -67,7 +68,8 @@ class diagnostics {
   bool wrong_usage_ = true;
 };
 
-// Gives each value to its option's parser. The tables of `tabled` keys are left for the caller.
+// Gives each value to its option's parser. Only the keys in `tabled` may hold tables, which the
+// caller must then read itself.
 void apply(const section& given, const option_set& options, diagnostics& found,
            const std::vector<std::string>& tabled = {});
 
@@ -75,8 +77,8 @@ void apply(const section& given, const option_set& options, diagnostics& found,
 // belongs.
 void add_misplaced(option_set& inner, const option_set& outer);
 
-// The section, with `prefix` before each key that `options` has only with it: "topic" in
-// [[forward]] is --forward-topic.
+// Puts `prefix` before each key for which that gives the name of an option. So "topic" in a
+// [[forward]] table becomes "forward-topic".
 section with_prefix(section given, const std::string& prefix, const option_set& options);
 
 }  // namespace logchute

@@ -47,7 +47,7 @@ struct answer {
   send_result of_the_rest = send_result::taken;
   std::string reason;                 // if of_the_rest is `taken`, this is a warning
   std::vector<exception> exceptions;  // by rising index
-  // how many "taken" records were refused, if it does not say which
+  // How many of the `taken` records were refused, if the backend does not say which ones.
   std::uint64_t unnamed_refusals = 0;
   bool should_back_off = false;  // wait before the next request, even if none is retried
   std::chrono::nanoseconds retry_after{};
@@ -61,8 +61,8 @@ struct batch_limits {
   std::chrono::seconds window{0};
 };
 
-// One thread at a time, except for interrupt(). A thrown logchute::error means that all the records
-// should be sent again.
+// Only one thread at a time may use a backend, but any thread may call interrupt(). A thrown
+// logchute::error means that all the records should be sent again.
 class backend {
  public:
   explicit backend(const forward_options& options) : options_(options), link_(options) {}

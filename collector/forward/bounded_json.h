@@ -1,4 +1,5 @@
-// A reply, parsed within a memory limit: the tree can take 25 times as much as the text.
+// Parses a backend's JSON reply within a memory limit. Without a limit, the parsed tree could take
+// 25 times as much memory as the text.
 #pragma once
 
 #include <algorithm>

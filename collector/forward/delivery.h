@@ -12,8 +12,8 @@ namespace logchute {
 struct refusal {
   outgoing first;
   std::string reason;
-  // If the backend did not say which records it refused: `count` of those from `first` to
-  // `last_id`.
+  // A backend may say only how many records it has refused. They are then `count` of the records
+  // from `first` to the record whose id is `last_id`.
   std::uint64_t count = 1;
   std::string last_id;
 };

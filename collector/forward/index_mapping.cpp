@@ -16,8 +16,8 @@
 namespace logchute {
 namespace {
 
-// Several senders may add names at the same moment. If each adds only a small share of the room
-// that is left before it reads the mapping again, so many together still stay within 200.
+// Several senders may add names at the same moment. So each sender fills only a share of the free
+// room, and then reads the mapping again. Up to this many senders then stay within 200 names.
 constexpr std::size_t senders_at_once = 8;
 constexpr std::size_t most_names = 200 - senders_at_once;
 
@@ -37,7 +37,7 @@ void respell_for_index(std::string& name) {
   if (name.empty()) name = "_";
 }
 
-// Takes the values that a name's own type does not accept.
+// Returns the name under which a value is sent if the type of its own name does not accept it.
 std::string string_name_for(std::string_view name) { return std::string(name) + "_string"; }
 
 bool is_finite_number(const field& item) {
@@ -49,7 +49,7 @@ bool is_finite_number(const field& item) {
 
 bool is_forbidden(const http_reply& reply) { return reply.status == 401 || reply.status == 403; }
 
-// As an index counts them against its limit: objects and subfields such as .keyword count too.
+// Counts names as an index does for its limit: objects and subfields such as .keyword count too.
 std::size_t count_mapped_names(json_view mapping) {
   std::size_t count = 0;
   for (const char* key : {"properties", "fields"}) {
@@ -137,7 +137,8 @@ std::size_t index_mapping::room() const {
   return std::min(most_names - std::min(most_names, names_.size()), spare_.value_or(most_names));
 }
 
-// In the order in which the records have them. A name that has any number is a number.
+// Returns the records' names that the mapping lacks, in the order of their first use. If any value
+// of a name is a number, the name gets a numeric type.
 index_mapping::name_list index_mapping::missing_names(std::span<const outgoing> records) {
   name_list missing;
   std::map<std::string, std::size_t, std::less<>> places;
@@ -165,7 +166,8 @@ index_mapping::name_list index_mapping::missing_names(std::span<const outgoing> 
   return missing;
 }
 
-// Empty if the field must be folded. `all` are the fields of its record.
+// Returns the name to send the field under, or nothing if the field must go into `folded_name`.
+// `all` are the fields of its record.
 std::string_view index_mapping::name_for(const field& item, std::span<const field> all) const {
   if (item.name == folded_name) return {};
   auto known = names_.find(item.name);

@@ -18,7 +18,7 @@
 
 namespace logchute {
 
-// One thread at a time.
+// Only one thread at a time may use an index_mapping.
 class index_mapping {
  public:
   // Sends a request with a JSON body, or with none.
@@ -60,7 +60,7 @@ class index_mapping {
   const requester request_;
 
   std::map<std::string, accepted, std::less<>> names_;  // those in the object "fields"
-  // How many more names the index's own limit allows us. It is known after a whole read.
+  // How many more names fit under the index's own limit. Only read(true) finds this out.
   std::optional<std::size_t> spare_;
   bool readable_ = true;  // if not, names_ has only what we added
   bool writable_ = true;

@@ -1,4 +1,4 @@
-// The waits of a forwarder's two senders, which a shutdown can shorten or end.
+// A forwarder's two senders do all their waiting here, so that a shutdown can shorten or end it.
 #pragma once
 
 #include <atomic>
@@ -18,7 +18,7 @@ class pacer {
   bool pause(clock::duration time);
   // Waits for more records to arrive. After hurry(), it does not wait.
   void gather_until(clock::time_point until);
-  // Waits out the time given to delay_requests(). hurry() does not shorten this.
+  // Waits for the rest of the time given to delay_requests(). hurry() does not shorten this.
   bool wait_for_backend();
   void delay_requests(clock::duration time);
 

@@ -17,8 +17,9 @@
 namespace logchute {
 namespace {
 
-// A line is these words: the version, the three counts, `next`, the large records, and a hash of
-// all that. A position in the same generation as the one before it is only its ordinal.
+// A line has these words: the version, the three counts, `next`, the large records, and a hash of
+// the earlier words. If a position has the same generation as the position before it, only its
+// ordinal is written.
 constexpr std::uint64_t progress_version = 1;
 constexpr std::size_t words_before_large = 5;
 constexpr std::uint64_t start_anew_at = 256 * KiB;
@@ -70,7 +71,8 @@ void append_line(const std::string& path, const std::string& line) {
   platform::rename_file(draft, path);
 }
 
-// This needs no new room on the disk. False if the file is shorter than the line.
+// Writes the line over the end of the file, which works on a full disk too. Returns false if the
+// file is shorter than the line.
 bool overwrite_end(const std::string& path, const std::string& line) {
   std::fstream file(to_path(path), std::ios::in | std::ios::out | std::ios::binary);
   file.seekp(-std::ssize(line), std::ios::end);

@@ -19,7 +19,8 @@ struct progress {
   std::uint64_t set_aside = 0;
   std::uint64_t lost = 0;
 
-  // Whether `place` is before `next`. An entry of `large` that is not will be read again.
+  // Whether `place` is before `next`. If a record in `large` is not before `next`, the forwarder
+  // will find that record again as it reads on.
   [[nodiscard]] bool has_passed(const journal_position& place) const {
     return place.journal != next.journal || place < next;
   }

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t large_at_a_time = 1024;
 
-// A position of another journal lies before all of this one.
+// A position in an earlier journal counts as the start of this journal.
 std::uint64_t records_between(const journal_position& from, const journal_position& to) {
   return from.journal == to.journal ? from.records_until(to) : to.ordinal;
 }
@@ -52,7 +52,8 @@ journal_position progress_tracker::begin(const journal_position& oldest) {
     reached_ = start;
     usual_.held.end = start.next;
   }
-  // From now on, what leaves the journal unsent is counted.
+  // Save a first position, so that records which the journal deletes unsent are counted as lost,
+  // even after a restart.
   if (!stored_) save();
   return start.next;
 }

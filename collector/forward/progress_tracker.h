@@ -12,7 +12,7 @@
 
 namespace logchute {
 
-// Names one of the two senders. The first is not `small`, which is a macro on Windows.
+// Names one of the two senders. (The name `small` cannot be used, since it is a macro on Windows.)
 enum class record_size : std::uint8_t { usual, large };
 
 // What a sender has read and not yet settled.
@@ -37,7 +37,7 @@ struct forwarder_status {
 // Safe to share between threads.
 class progress_tracker {
  public:
-  // The usual sender stops reading once so many large records wait.
+  // The usual sender stops reading when this many large records wait for the large sender.
   static constexpr std::size_t most_waiting = 8192;
 
   // `files` is the path of the forwarder's files, without their extensions. Throws logchute::error.
@@ -57,6 +57,8 @@ class progress_tracker {
   // For the large sender. Waits until there are large records, and returns the first few.
   std::vector<journal_position> waiting_large();
 
+  // A sender calls hold() to say what it has read, settle() when the backend has answered for those
+  // records, and note() when it must wait before it tries again.
   void hold(record_size who, const unsettled& held);
   // Throws logchute::error, having changed nothing, if the refusals cannot be set aside.
   void settle(record_size who, const receipt& result);
@@ -72,7 +74,7 @@ class progress_tracker {
   // Ends the waits above. Problems that come later are not noted.
   void stop();
 
-  // `oldest` and `end` are the journal's.
+  // `oldest` and `end` are the positions at which the journal now starts and ends.
   [[nodiscard]] forwarder_status status(const journal_position& oldest,
                                         const journal_position& end) const;
 

@@ -53,7 +53,7 @@ void message_writer::string(unsigned field, std::string_view text) {
   bytes(field, valid_utf8(text, repaired_));
 }
 
-// Leaves one byte for the size, which is enough for most.
+// Leaves one byte for the message's size. end_message() makes more room if the size needs it.
 std::size_t message_writer::begin_message(unsigned field) {
   append_tag(out_, field, counted);
   out_ += '\0';

@@ -1,5 +1,5 @@
-// The lines are first moved to a work file, so that a running forwarder can go on adding its own.
-// Those that are not sent go back, and then the work file is deleted.
+// `resend` first moves the set-aside lines to a work file, so that a running forwarder can go on
+// adding lines. It puts back each line that it cannot send, and then deletes the work file.
 #include "collector/forward/resend.h"
 
 #include <thread>
@@ -47,8 +47,8 @@ void move_lines(const std::string& path, platform::output_file& work) {
   end_last_line(work);
   work.sync();
   platform::remove_file(older_set_aside(path));
-  // The file is kept, so that it keeps its owner: the collector could not write to a new one made
-  // by root.
+  // Empty the file instead of replacing it. If root runs `resend`, a new file would belong to root,
+  // and the collector could not write to it.
   std::error_code failed;
   std::filesystem::resize_file(to_path(path), 0, failed);
   if (failed) throw error("cannot empty " + path + ": " + failed.message());

@@ -8,10 +8,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// While records trickle in, a batch starts this long after the one before.
+// While records arrive slowly, a batch starts this long after the previous batch.
 constexpr auto batch_interval = 250ms;
 constexpr auto early_interval = 20ms;
-// Progress is saved after so many runs, even if the filter has let nothing through.
+// Progress is saved after this many reads of the journal, even if no record has passed the filter.
 constexpr int most_runs = 1024;
 // The usual sender does not unpack a larger record. The large sender applies the filter to it.
 constexpr std::uint64_t largest_unpacked = MiB;
@@ -114,7 +114,7 @@ bool sender::gather_usual() {
   return true;
 }
 
-// True if it came to the journal's end.
+// Reads from the journal into the batch. Returns true if it has reached the journal's end.
 bool sender::read_on() {
   for (int runs = 0; runs < most_runs && !full() && !pacer_.stopped(); ++runs) {
     if (tracker_.is_past_end(source_->position())) return true;
@@ -125,7 +125,8 @@ bool sender::read_on() {
   return false;
 }
 
-// False if there is no room to note more large records.
+// Adds the records to the batch, and passes the large ones to the large sender. Returns false if
+// too many large records already wait.
 bool sender::take(const read_step& run) {
   const record_batch& records = *run.records;
   if (run.lost != 0) {

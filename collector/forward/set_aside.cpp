@@ -116,7 +116,8 @@ std::unique_ptr<set_aside_record> set_aside_record::parse(std::string_view line)
   const boost::json::object& keys = parsed.as_object();
   if (keys.at("version") != 1 || !keys.contains("message")) return nullptr;
 
-  // The id starts QUEUE-SEQ-TIME. Only there is the time sure to be exact, and it may be negative.
+  // The id starts with QUEUE-SEQ-TIME, where TIME may be negative. The time is taken from the id,
+  // because the key "time" is not always exact.
   const auto id = key_of<std::string>(keys, "id");
   const std::vector<std::string> parts = absl::StrSplit(id, absl::MaxSplits('-', 2));
   auto result = std::make_unique<set_aside_record>();

@@ -18,7 +18,8 @@
 namespace logchute {
 namespace {
 
-// debug, debug, informational, warning, error, critical and notice.
+// Syslog's severity for each of spdlog's levels: debug, debug, informational, warning, error,
+// critical and notice.
 constexpr std::array<unsigned, 7> syslog_severities = {7, 7, 6, 4, 3, 2, 5};
 
 // A long message is split into numbered parts. Even with this mark, the longest header fits in the
@@ -45,7 +46,7 @@ std::size_t fitting(std::string_view text, std::size_t room) {
 }
 
 // With newline framing, a line end in the text would start a new message. Some receivers also take
-// CR or NUL for one. So control bytes are written as rsyslog writes them, but for the tab.
+// CR or NUL for one. So control bytes are written as rsyslog writes them, except the tab.
 void append_escaped(std::string& out, std::string_view text) {
   for (const char byte : text) {
     if (absl::ascii_iscntrl(byte) && byte != '\t') {
@@ -167,7 +168,7 @@ class syslog_backend final : public backend {
     header_.append(R"( [meta sequenceId=")")
         .append(fmt::format_int((item.seq - 1) % last_sequence_id + 1).c_str())
         .append("\"]");
-    // The fields get the room that the message does not need, and always half of the room.
+    // The fields may take half of the room, or more if the message does not need its half.
     const std::size_t room = static_cast<std::size_t>(options_.max_size) - header_.size() -
                              longest_part_mark - 3 * escape_size;
     append_fields_element(header_, fields_.of(item),

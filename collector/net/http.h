@@ -1,4 +1,4 @@
-// As much HTTP/1.1 as streams use: a GET, and a response that ends with the connection.
+// The part of HTTP/1.1 that streams use: a GET, and a response that ends with the connection.
 #pragma once
 
 #include <cstdint>

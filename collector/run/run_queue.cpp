@@ -70,7 +70,7 @@ void run_queue::drain() const {
 
 void run_queue::clean_up() const {
   const collector_options& options = wanted_.queues.front();
-  // The journal goes first, since the lock that guards it is in the queue's file.
+  // Delete the journal first, since the lock that guards it is in the queue's file.
   if (options.default_journal) remove_journal_if_sent(options);
   // A later run finds other users' queues through our queue, so ours must stay as long as they do.
   if (other_users_queues(options).remove() && remove_if_unused(options)) return;
