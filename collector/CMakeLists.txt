@@ -5,6 +5,8 @@ set(layers
 
 # All of the command but main(), so that the tests can link it.
 add_library(logchute_collector INTERFACE)
+# The other libraries that the layers link, without the layers themselves.
+add_library(logchute_collector_dependencies INTERFACE)
 
 # logchute_layer([USES <layer>...] [LIBRARIES <target>...])
 #
@@ -13,6 +15,7 @@ add_library(logchute_collector INTERFACE)
 function(logchute_layer)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;LIBRARIES")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  target_link_libraries(logchute_collector_dependencies INTERFACE ${arg_LIBRARIES})
   foreach(used IN LISTS arg_USES)
     if(NOT TARGET logchute_${used})
       message(FATAL_ERROR "The layer ${name} cannot use ${used}, which does not come before it in "

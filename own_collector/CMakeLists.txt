@@ -43,9 +43,9 @@ set(object ${CMAKE_CURRENT_BINARY_DIR}/collector-$<CONFIG>.o)
 add_custom_command(OUTPUT ${object} DEPENDS logchute_prelinked
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:logchute_prelinked> ${object})
 target_sources(logchute_own_collector PRIVATE ${object})
-# This gives a program the collector's shared libraries. The static ones add nothing to it.
+# The object still needs its shared libraries. An installed package lists them in a file instead.
 target_link_libraries(logchute_own_collector INTERFACE
-  $<BUILD_INTERFACE:$<LINK_ONLY:logchute_commands>>)
+  $<BUILD_INTERFACE:$<LINK_ONLY:logchute_collector_dependencies>>)
 
 if(LOGCHUTE_INSTALL)
   set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/logchute)

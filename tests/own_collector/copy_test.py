@@ -180,15 +180,20 @@ class OwnCollector(CopyTest):
             self.assertIn("setuid or setgid", copy.err.read_text())
 
     def test_the_collectors_libraries_are_private(self):
-        def symbols(which):
-            archive = BUILD / "own_collector/liblogchute_own_collector.a"
-            listed = subprocess.check_output(["nm", "-gj", which, archive], text=True)
+        archive = BUILD / "own_collector/liblogchute_own_collector.a"
+
+        def symbols(file, which):
+            listed = subprocess.check_output(["nm", "-gj", which, file], text=True)
             return [name for name in listed.split() if not name.endswith(".logchute")]
 
-        self.assertIn("logchute_collector_entry", symbols("--defined-only"))
-        for which, theirs in (("--defined-only", "5boost|3CLI|4toml|6spdlog|4absl|3fmt"),
-                              ("--undefined-only", "6spdlog")):
-            self.assertEqual([name for name in symbols(which) if re.search(theirs, name)], [])
+        self.assertIn("logchute_collector_entry", symbols(archive, "--defined-only"))
+        for file, which, theirs in (
+            (archive, "--defined-only", "5boost|3CLI|4toml|6spdlog|4absl|3fmt"),
+            (archive, "--undefined-only", "6spdlog"),
+            (BUILD / "bin/desktop", "--defined-only", "5boost|3CLI|4toml"),
+        ):
+            found = [name for name in symbols(file, which) if re.search(theirs, name)]
+            self.assertEqual(found[:5], [], file)
 
 
 class DesktopExample(CopyTest):
