@@ -1,15 +1,14 @@
-"""Turns a LogRecord into the logchute_call that describes it."""
+"""Writes a LogRecord through the C interface."""
 
 from __future__ import annotations
 
 import ctypes
-import functools
 import logging
 import numbers
-import threading
-from typing import Any
+from threading import get_ident
 
 from . import _library
+from ._library import FIELD_BOOL, FIELD_DOUBLE, FIELD_INT, FIELD_STRING, FIELD_UINT
 from ._library import Call, Field, c_string, encoded
 
 # Python's level for each of logchute's, from trace to off.
@@ -17,62 +16,71 @@ LEVELS = (1, logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR, loggin
 
 _OWN_ATTRIBUTES = frozenset(vars(logging.LogRecord("", 0, "", 0, "", (), None)))
 _NOT_FIELDS = _OWN_ATTRIBUTES | {"message", "asctime"}  # a formatter adds these two
+_SIMPLE_TYPES = frozenset((str, int, float, bool))
+_MOST_SITES = 4096
+_LONGEST_KEPT_STRING = 1024
 
 
-def call_for(record: logging.LogRecord) -> Call:
-    template = record.msg if record.args and isinstance(record.msg, str) else ""
-    site = _call_site(record.levelno, record.pathname, record.lineno, record.funcName, template)
-    call = Call.from_buffer_copy(site)
-    call.site = site  # the copy points to the site's strings
-    call.time_ns = int(record.created * 1e9)
-    if record.thread != threading.get_ident():  # as behind a QueueListener
-        call.thread = record.thread or 0
+class _Site:
+    """The logchute_call of one log statement. Making it costs far more than updating its values."""
 
-    attributes = record.__dict__
-    if len(attributes) > len(_OWN_ATTRIBUTES) or record.levelno not in LEVELS:
-        extra = [each for each in attributes.items() if each[0] not in _NOT_FIELDS]
+    def __init__(self, record: logging.LogRecord, template: str) -> None:
+        names = [name for name in vars(record) if name not in _NOT_FIELDS]
         if record.levelno not in LEVELS:
-            extra.append(("levelname", record.levelname))
-        call.fields = _fields_of(extra)
-        call.field_count = len(extra)
-    return call
+            names.append("levelname")
+        fields = (Field * len(names))(*(Field(c_string(name)) for name in names))
+        self.fields = list(zip(names, fields))
+        self.call = Call(
+            struct_size=ctypes.sizeof(Call),
+            level=sum(record.levelno >= each for each in LEVELS[1:-1]),
+            line=record.lineno or 0,
+            file=c_string(record.pathname),
+            function=c_string(record.funcName or ""),
+            fields=fields,
+            field_count=len(fields),
+            message_template=c_string(template),
+        )
+        self.address = ctypes.addressof(self.call)
 
 
-@functools.lru_cache(maxsize=4096)
-def _call_site(level: int, file: str, line: int, function: str | None, template: str) -> Call:
-    """What is the same in each call from one place in the program."""
-    return Call(
-        struct_size=ctypes.sizeof(Call),
-        level=sum(level >= each for each in LEVELS[1:-1]),
-        line=line or 0,
-        file=c_string(file),
-        function=c_string(function or ""),
-        message_template=c_string(template),
-    )
+# A call takes its site out of here, so no other thread or signal handler can change it meanwhile.
+_idle_sites: dict[object, _Site] = {}
 
 
-_field_name = functools.lru_cache(maxsize=4096, typed=True)(c_string)
+def write(logger: int, record: logging.LogRecord, message: bytes) -> None:
+    attributes = record.__dict__
+    template = record.msg if record.args and isinstance(record.msg, str) else ""
+    key = (record.levelno, record.pathname, record.lineno, record.funcName, template,
+           len(attributes) > len(_OWN_ATTRIBUTES) and tuple(attributes))
+    site = _idle_sites.pop(key, None) or _Site(record, template)
 
-
-def _fields_of(extra: list[tuple[str, Any]]) -> ctypes.Array[Field]:
-    fields = (Field * len(extra))()
-    for field, (name, value) in zip(fields, extra):
-        field.name = _field_name(name)
-        if type(value) not in (str, int, float, bool):
+    call = site.call
+    call.time_ns = int(record.created * 1e9)
+    # Behind a QueueListener, the record comes from another thread.
+    call.thread = 0 if record.thread == get_ident() else record.thread or 0
+    is_small = True
+    for name, field in site.fields:
+        value = attributes[name]
+        if type(value) not in _SIMPLE_TYPES:
             value = _simplified(value)
         kind = type(value)
-        if kind is int and -(1 << 63) <= value < 1 << 63:
-            field.type, field.integer = _library.FIELD_INT, value
-        elif kind is int and 0 <= value < 1 << 64:
-            field.type, field.unsigned_integer = _library.FIELD_UINT, value
+        if kind is int and -(2**63) <= value < 2**64:
+            field.type, field.integer = FIELD_INT if value < 0 else FIELD_UINT, value
         elif kind is float:
-            field.type, field.floating = _library.FIELD_DOUBLE, value
+            field.type, field.floating = FIELD_DOUBLE, value
         elif kind is bool:
-            field.type, field.integer = _library.FIELD_BOOL, value
+            field.type, field.integer = FIELD_BOOL, value
         else:
-            field.string = text = encoded(value if kind is str else text_of(value))
-            field.size = len(text)
-    return fields
+            text = encoded(value if kind is str else text_of(value))
+            field.type, field.string, field.size = FIELD_STRING, text, len(text)
+            is_small = is_small and len(text) <= _LONGEST_KEPT_STRING
+
+    if _library.write(logger, site.address, message, len(message)) != 0:
+        raise _library.last_error()
+    if len(_idle_sites) >= _MOST_SITES:
+        _idle_sites.clear()
+    if is_small:  # a site keeps its last strings alive
+        _idle_sites[key] = site
 
 
 def _simplified(value: object) -> object:

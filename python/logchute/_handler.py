@@ -10,7 +10,7 @@ import weakref
 from typing import Sequence
 
 from . import _levels, _library
-from ._calls import call_for, text_of
+from ._calls import text_of, write
 
 _LONGEST_MS = 2**31 - 1
 
@@ -66,9 +66,7 @@ class Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         try:
             sink = self._sink or self._open()
-            message = _library.encoded(self._message_of(record))
-            if _library.write(sink.logger(record.name), call_for(record), message, len(message)):
-                raise _library.last_error()
+            write(sink.logger(record.name), record, _library.encoded(self._message_of(record)))
         except Exception:
             self.handleError(record)
 

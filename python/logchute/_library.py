@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ctypes
-import weakref
+import sys
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 WHEN_FULL = ("wait", "block", "drop")
 FIELD_STRING, FIELD_INT, FIELD_UINT, FIELD_DOUBLE, FIELD_BOOL = range(5)
@@ -34,8 +34,7 @@ class Options(ctypes.Structure):
 class Value(ctypes.Union):
     _fields_ = [
         ("string", c_char_p),
-        ("integer", c_int64),
-        ("unsigned_integer", c_uint64),
+        ("integer", c_int64),  # also for FIELD_UINT, since ctypes keeps a number's low bits
         ("floating", c_double),
     ]
 
@@ -84,7 +83,7 @@ flush = _function("flush", c_int, c_void_p, c_int)
 refused = _function("refused", c_uint64, c_void_p)
 listen_for_levels = _function("listen_for_levels", c_int, c_void_p)
 level_override = _function("level_override", c_int, c_void_p)
-write = _function("write", c_int, c_void_p, POINTER(Call), c_char_p, c_size_t)
+write = _function("write", c_int, c_void_p, c_void_p, c_char_p, c_size_t)
 
 
 def last_error() -> Error:
@@ -103,13 +102,18 @@ def c_string(text: object) -> bytes:
 class Sink:
     """An open logchute_sink. It closes with its last reference, so never during a call."""
 
+    pointer = 0
+
     def __init__(self, queue: bytes, options: Options) -> None:
-        self.pointer: int = _open(queue, options)
+        self.pointer = _open(queue, options)
         if not self.pointer:
             raise last_error()
-        # Not at exit, when other threads may still log. The library itself marks a clean exit.
-        weakref.finalize(self, _close, self.pointer).atexit = False
         self._loggers: dict[str, int] = {}
+
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At the very end, a daemon thread may still be in a call. The library marks a clean exit.
+        if not is_finalizing():
+            _close(self.pointer)
 
     def logger(self, name: str) -> int:
         """The result is valid only while the caller keeps this object."""

@@ -90,6 +90,23 @@ class Records(PythonTest):
             "broken": "[logchute: cannot format] Broken: KeyError", "a\\x00b": "c\0d",
             "5": "five"}))
 
+    def test_one_statement_may_log_other_fields_each_time_even_inside_itself(self):
+        records = self.logged_by("""
+            def paid(**extra):
+                log.info("paid", extra=extra)
+            class Nested:
+                def __str__(self):
+                    paid(a=1, b=2)
+                    return "outer"
+            install()
+            for extra in ({"a": "x"}, {"a": -1}, {"b": 0.5}, {}, {"a": 0, "b": 0},
+                          {"a": 3, "b": Nested()}):
+                paid(**extra)
+        """)
+        self.assertEqual([each.get("fields") for each in records],
+                         [{"a": "x"}, {"a": -1}, {"b": 0.5}, None, {"a": 0, "b": 0},
+                          {"a": 1, "b": 2}, {"a": 3, "b": "outer"}])
+
     def test_a_traceback_is_a_part_of_its_record(self):
         with_traceback, with_stack = self.messages_of("""
             install()
@@ -202,6 +219,10 @@ class Processes(PythonTest):
             raise RuntimeError("uncaught")
         """, status=1)
         self.assertEqual(set(messages) - {"busy"}, {"after shutdown"})
+
+    def test_a_program_that_ends_with_no_collector_is_told_so(self):
+        self.assertEqual(self.messages_of("install(); log.info('waits')"), ["waits"])
+        self.assertIn("no collector is running", self.process.err.read_text())
 
     def test_a_killed_program_keeps_its_last_record(self):
         last, end = self.messages_of("install(); log.info('last'); os.kill(os.getpid(), 9)",
