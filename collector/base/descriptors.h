@@ -7,7 +7,8 @@
 
 namespace logchute {
 
-// Each listener may have this many connections without a lease, for `stat` and health checks.
+// Each listening socket may always accept this many connections, so that `stat` and health checks
+// work even when descriptors are short.
 constexpr std::size_t spare_connections = 32;
 
 // Raises the limit so that `count` descriptors are free for outputs and spare connections, or as

@@ -10,11 +10,12 @@ namespace logchute {
 // Makes the folders that lead to `file`. Throws logchute::error.
 void make_folders_for(const std::string& file);
 
-// Returns the start of the path that exists but is not a folder, if there is such a part.
+// Returns the part of the path that exists but is not a folder, if any: "a/b" for "a/b/c", if "a/b"
+// is a file.
 std::optional<std::string> obstacle_to_folder(const std::filesystem::path& folder);
 
-// Throws logchute::error if obstacle_to_folder() finds something in the file's path. Creates
-// nothing.
+// Throws logchute::error if something that is not a folder is in the place of one of the file's
+// folders. It creates nothing.
 void check_folders_for(const std::string& file);
 
 // The path with its links and dots resolved, as far as it exists. Unchanged if that fails.

@@ -26,7 +26,8 @@ void line_splitter::keep(std::string_view piece) {
   ends_in_return_ = piece.ends_with('\r');
   size_ += piece.size();
   if (size_ > fits_every_queue && longest_ == 0) longest_ = ask_longest_();
-  // Reserve the most at once, since growing briefly needs two copies. Unused pages cost no memory.
+  // Reserve the largest size at once, since a growing string briefly needs memory for two copies.
+  // Unused pages cost no memory.
   if (line_.size() > MiB && line_.capacity() < longest_) line_.reserve(longest_);
   line_ += longest_ == 0 ? piece : piece.substr(0, longest_ - line_.size());
 }

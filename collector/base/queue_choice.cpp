@@ -9,8 +9,8 @@
 namespace logchute {
 
 void queue_choice::add_to(option_set& target) {
-  // A sink that starts a collector adds --queue to a command that may already have it in another
-  // spelling. So repeated values are compared by path.
+  // A sink that starts a collector adds --queue to a command that may already name the same queue
+  // in another way. So repeated values are compared by path.
   target.text("-q,--queue", "NAME", name,
               "The queue's name, or the path of its file (else $LOGCHUTE_QUEUE, else default)",
               [](const std::string& typed) { return canonical_path(queue_name(typed).path); });

@@ -20,7 +20,7 @@ constexpr std::array month_names{"january",   "february", "march",    "april",
 constexpr std::array weekday_names{"monday", "tuesday",  "wednesday", "thursday",
                                    "friday", "saturday", "sunday"};
 
-// The index of the name that starts with this word of three letters or more.
+// Returns the index of the name that starts with `word`, which must have at least three letters.
 std::optional<int> index_of_name(const auto& names, const std::string& word) {
   for (std::size_t i = 0; i < names.size() && word.size() >= 3; ++i) {
     if (absl::StartsWithIgnoreCase(names[i], word)) return static_cast<int>(i);
@@ -230,7 +230,8 @@ class time_reader {
     }
   }
 
-  // A time, unlike a duration, has a place in the calendar, so it may count months and years.
+  // Adds a term such as "2 hours". Months and years are allowed here, although a duration refuses
+  // them, because the calendar gives their length.
   static bool add_term(const std::string& count, const std::string& unit, absl::Duration& length,
                        int& months) {
     static const RE2 calendar_unit("(?i)mo|months?|(y|yrs?|years?)");
@@ -291,8 +292,10 @@ time_parts time_parts::parse(std::string_view text) {
                   text));
 }
 
-std::optional<time_parts::span> time_parts::parse_clock(std::string_view text) {
-  return time_reader(text).read_clock_alone();
+std::chrono::seconds parse_time_of_day(std::string_view text) {
+  if (const auto clock = time_reader(text).read_clock_alone())
+    return absl::ToChronoSeconds(clock->start);
+  throw error(fmt::format("\"{}\" is not a time of day; write one like 02:30 or 18:00", text));
 }
 
 }  // namespace logchute

@@ -1,4 +1,5 @@
-// The grammar of times. As with `date -d`, a time is a few parts in any order:
+// Splits a time that a user has typed into its parts. As with `date -d`, a time is a few parts in
+// any order:
 //
 //   Sat    2 Jan 2027   08:09:25.5   +0100   2 hours ago
 //   weekday   date        clock      offset     shift
@@ -27,8 +28,6 @@ struct time_parts {
 
   // Throws logchute::error.
   static time_parts parse(std::string_view text);
-  // Returns nothing unless the whole text is a time of day.
-  static std::optional<span> parse_clock(std::string_view text);
 
   [[nodiscard]] bool names_day() const { return date || weekday || days_from_today; }
 
@@ -42,5 +41,8 @@ struct time_parts {
   std::optional<absl::Duration> shift;
   int months = 0;  // added to `shift`; kept apart because months differ in length
 };
+
+// Parses "02:30", "18:00:15" or "6pm" into the time since midnight. Throws logchute::error.
+std::chrono::seconds parse_time_of_day(std::string_view text);
 
 }  // namespace logchute

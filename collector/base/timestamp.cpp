@@ -71,8 +71,9 @@ class time_zone {
   // Returns the first and the last instant at which clocks show this time. The two differ in the
   // hour that repeats when summer time ends.
   [[nodiscard]] std::pair<absl::Time, absl::Time> instants_of(absl::CivilSecond clock) const {
-    // The offset is that of the day before or of the day after. If the clocks skip this time,
-    // neither fits, and the earlier offset is used.
+    // The zone's offset at this time equals its offset either a day earlier or a day later, so try
+    // both. If the start of summer time skips this time, neither fits, and the earlier offset is
+    // used.
     const absl::Time as_utc = absl::FromCivil(clock, absl::UTCTimeZone());
     const absl::Time before = as_utc - offset_at(as_utc - absl::Hours(24));
     const absl::Time after = as_utc - offset_at(as_utc + absl::Hours(24));
@@ -142,7 +143,7 @@ time_range parse_timestamp(std::string_view text) {
     return range_of(now + shift, now + shift);
   }
 
-  // "2 days ago 08:00" is at eight even if the clocks have changed since then.
+  // "2 days ago 08:00" means 08:00 even if summer time has begun or ended since then.
   const absl::CivilDay day = day_of(text, typed, absl::CivilDay(clock_now)) +
                              absl::IDivDuration(shift, absl::Hours(24), &shift);
   const absl::CivilSecond midnight = add_months(day, typed.months);
@@ -154,11 +155,6 @@ time_range parse_timestamp(std::string_view text) {
     return std::pair(earliest + since_midnight + shift, latest + since_midnight + shift);
   };
   return range_of(instants(start).first, instants(start + unit - tick).second);
-}
-
-std::chrono::seconds parse_time_of_day(std::string_view text) {
-  if (const auto clock = time_parts::parse_clock(text)) return absl::ToChronoSeconds(clock->start);
-  refuse_time(text, "is not a time of day; write one like 02:30 or 18:00");
 }
 
 }  // namespace logchute

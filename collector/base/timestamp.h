@@ -2,7 +2,6 @@
 // docs/tail.md lists the forms.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string_view>
 
@@ -15,10 +14,7 @@ struct time_range {
   std::int64_t last_ns;
 };
 
-// A time that names no zone is in the zone that records are printed in. Throws logchute::error.
+// A time that names no zone is in this process's local zone. Throws logchute::error.
 time_range parse_timestamp(std::string_view text);
-
-// Parses "02:30", "18:00:15" or "6pm" into the time since midnight. Throws logchute::error.
-std::chrono::seconds parse_time_of_day(std::string_view text);
 
 }  // namespace logchute

@@ -23,7 +23,7 @@ struct command_spec {
   option_set options;
   std::function<int()> run;  // returns the exit status
 
-  // A command without a summary is only for scripts, and no help lists it.
+  // A command without a summary is only for scripts, and --help does not list it.
   [[nodiscard]] bool hidden() const { return summary.empty(); }
 };
 

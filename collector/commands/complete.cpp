@@ -23,7 +23,7 @@ words values_for(const option_spec& option) {
 }
 
 // `typed` ends with the word that is being completed. Each candidate is a line: the word, a tab
-// and what it means. With none, the shell offers file names.
+// and what it means. If there is no candidate, the shell offers file names.
 void print_candidates(const words& typed) {
   const std::string& start = typed.back();
   const auto offer = [&](const std::string& word, const std::string& meaning) {

@@ -65,7 +65,7 @@ class crashes_command {
     }
   }
 
-  // The source's notes are about following a stream, so they are left out.
+  // The source's notes for the user are about following new records, so they are not printed.
   void read(subscription& request, const std::function<void(std::string_view)>& take) const {
     source.read(request, {.on_records = [&](std::uint64_t, std::string_view plain) { take(plain); },
                           .on_note = [](const std::string&) {}});
@@ -117,7 +117,7 @@ class crashes_command {
     for (const entry each : entries(earlier)) {
       const record item = decode(each);
       const record_details details = details_of(item);
-      if (details.death) {  // of an earlier process with this pid
+      if (details.death) {  // so the records so far are from an earlier process with this pid
         report.last_records.clear();
         report.crash_text = {};
       } else if (details.from_crash_handler) {
@@ -129,7 +129,8 @@ class crashes_command {
     style == format::json ? report.print_json(out) : report.print(out);
   }
 
-  // By time and writer, since a collector may tell of one end twice. Each is a row or an entry.
+  // The ends that were found. The key is the time and the writer's id, since a collector may send
+  // one end twice. The value is a row of the list or, if a pid was given, the record's entry.
   std::map<std::pair<std::int64_t, layout::owner_id>, std::string> found_;
   bool saw_summary_ = false;
 };

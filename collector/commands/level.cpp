@@ -24,7 +24,7 @@ void add_override(level_overrides& all, level_override added) {
 
 std::string quoted_topic(const std::string& topic) { return '\'' + printable(topic) + '\''; }
 
-// "for 9m30s", rounded up to a second.
+// Returns text such as "for 9m30s", rounded up to a second.
 std::string how_long(const level_override& of, level_override::time_point now) {
   if (of.until == level_override::never) return "until reset";
   const auto left = std::chrono::ceil<std::chrono::seconds>(of.until - now);

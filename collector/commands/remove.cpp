@@ -16,7 +16,7 @@ struct remove_command {
     } catch (const no_such_queue& missing) {
       throw no_such_queue(missing.what() + active_queues_hint(name));
     }
-    platform::remove_file(socket_path(name));  // a killed collector leaves it
+    platform::remove_file(socket_path(name));  // a killed collector leaves its socket behind
     return 0;
   }
 };

@@ -19,7 +19,7 @@ struct resend_command {
   std::vector<std::string> names;
   bool interrupted = false;
 
-  // False if some record stays set aside.
+  // Resends one forwarder's records. Returns false if some of them could still not be sent.
   bool resend(const std::string& journal, const forward_options& to) {
     require_journal(journal);
     const std::string& name = to.name;

@@ -3,6 +3,8 @@
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
+#include <future>
+
 #include "collector/base/line_splitter.h"
 #include "collector/base/report.h"
 #include "collector/commands/command.h"
@@ -17,8 +19,18 @@
 namespace logchute {
 namespace {
 
+// Returns the next bytes of standard input. If they are late, the joiner's record is logged first.
+std::string wait_for_input(std::optional<line_joiner>& joiner) {
+  const auto deadline = joiner ? joiner->deadline() : std::nullopt;
+  if (!deadline) return platform::read_input();
+  std::future<std::string> input = std::async(std::launch::async, platform::read_input);
+  input.wait_until(*deadline);
+  if (line_joiner::clock::now() >= *deadline) joiner->flush();
+  return input.get();
+}
+
 // Logs plain text through a sink, as an application does. A sink cannot be given a process's name
-// or fields, so for those it writes to the sink's queue by itself.
+// or fields, so records that have those are written to the sink's queue directly.
 class send_target {
  public:
   send_target(const std::string& queue, const sink_options& options, const std::string& process)
@@ -105,12 +117,12 @@ struct send {
       joiner ? joiner->add(parse(to, line)) : log(to, line);
     };
     line_splitter lines(log_line, [&] { return to.longest_message(logger); });
-    for (std::string piece; !(piece = platform::read_input()).empty();) lines.add(piece);
+    for (std::string piece; !(piece = wait_for_input(joiner)).empty();) lines.add(piece);
     lines.finish();
-    if (joiner) joiner->finish();
+    if (joiner) joiner->flush();
   }
 
-  // Each record starts with its number, as far as there is room.
+  // Logs the records of --count and --size. Each starts with its number, or as many digits as fit.
   void log_generated(send_target& to) const {
     std::string message(size.value_or(100), 'x');
     const std::uint64_t records = count.value_or(1);

@@ -48,7 +48,7 @@ struct stat_command {
       status = make_status(*queue, queue->has_reader() ? ask_collector(name) : nullptr);
       if (!watch) queue_choice::mention_if_unused(*queue);
     } catch (const error&) {
-      status = ask_collector(name);  // works for --tail-group, which cannot open the queue
+      status = ask_collector(name);  // a member of --tail-group can ask, but cannot open the queue
       if (!json_view(status)["queue"].known()) throw;
     }
     json::array& others = status.as_object()["other_queues"].emplace_array();
@@ -66,7 +66,7 @@ struct stat_command {
     platform::write_output(absl::StrJoin(lines, "\n") + (watch ? "\n\n" : "\n"));
   }
 
-  // False if the check fails.
+  // Prints the status once. Returns false if --check is given and there is a problem.
   bool show(trend& past) const {
     const json::value status = look();
     past.add(json_view(status), std::chrono::steady_clock::now());
@@ -80,7 +80,7 @@ struct stat_command {
     return !check || json_view(status)["problems"].items().empty();
   }
 
-  // False once it has been asked to stop.
+  // Returns false if the command has been asked to stop meanwhile.
   static bool wait_a_second() {
     using std::chrono::steady_clock;
     const auto end = steady_clock::now() + std::chrono::seconds(1);
@@ -97,7 +97,8 @@ struct stat_command {
     while (healthy && watch && wait_a_second()) {
       try {
         healthy = show(past);
-      } catch (const no_such_queue& removed) {  // it may well be made again
+        // Keep watching, since the queue may be created again.
+      } catch (const no_such_queue& removed) {
         if (check) throw;
         if (as_json) {
           report(removed.what());

@@ -1,5 +1,6 @@
-// Keeps a crash loop from flooding the log. The first ten deaths of one kind each get a record.
-// Later deaths wait, and share a record, at intervals that grow to a minute.
+// Keeps a crash loop from flooding the log. The first ten deaths with one process name and one
+// cause each get a record. Later deaths wait, and share a record, at intervals that grow to a
+// minute.
 #pragma once
 
 #include <algorithm>
@@ -21,6 +22,7 @@ class crash_loop_limiter {
   [[nodiscard]] bool summarises(clock::time_point now) const {
     return records_ >= single_records && !is_over(now);
   }
+  // Whether there has been no record for so long that the crash loop counts as over.
   [[nodiscard]] bool is_over(clock::time_point now) const {
     return now >= last_record_ + 2 * longest_interval;
   }

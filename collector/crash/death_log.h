@@ -20,7 +20,8 @@ class death_log {
 
   // Remembers the body of a death record that this collector has appended to a queue.
   void add(std::string_view body);
-  // Returns the last 100 death records as plain entries, even if history has dropped them.
+  // Returns the last 100 death records as plain entries, even if the history that `tail` reads has
+  // dropped them.
   [[nodiscard]] std::string latest() const;
   // Adds the number of deaths, and the details of the last death, to a status document.
   void describe(boost::json::object& status) const;

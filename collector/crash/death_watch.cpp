@@ -10,11 +10,11 @@ namespace {
 using namespace std::chrono_literals;
 
 // Testing every writer's lock is slow when there are many writers. So the pause between two checks
-// is a multiple of the time that the last check took. The shorter pause applies once a process has
-// closed the queue's file.
+// is the time that the last check took, multiplied by one of the next two factors. The smaller
+// factor applies once a process has closed the queue's file.
 constexpr int pause_after_news = 10;  // used only if there are at least few_writers
-constexpr std::size_t few_writers = 32;
 constexpr int usual_pause = 200;
+constexpr std::size_t few_writers = 32;
 constexpr auto look_interval = 200ms;
 constexpr auto longest_look_interval = 1s;
 constexpr std::ptrdiff_t most_watched = 512;  // each watched process takes a descriptor
@@ -69,7 +69,8 @@ void death_watch::discover() {
     const bool is_local = its_namespace == pid_namespace_ || is_from_0_2_0;
 
     const bool alive = queue_.alive(held.id);
-    // An earlier writer with this pid may have called exec(). That can be detected only now.
+    // An earlier writer with this pid may have called exec(). Check that now, while the process
+    // still runs, or its later end would be reported for both writers.
     processes_.remove_if([&](watched_writer& each) {
       return alive && each.pid == pid && !each.end && !each.learn_end(queue_, log_, clock::now());
     });

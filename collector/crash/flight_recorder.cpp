@@ -12,7 +12,8 @@ namespace {
 
 using process_key = flight_recorder::process_key;
 
-// The memory that all processes' buffers share, until each buffer has shrunk to its smallest size.
+// The memory for all processes' buffers together. It is exceeded only if there are so many
+// processes that each buffer has its smallest size.
 constexpr std::size_t usual_memory = 8 * MiB;
 constexpr std::size_t smallest_buffer = 2 * KiB;
 constexpr std::size_t largest_buffer = 32 * KiB;

@@ -71,8 +71,9 @@ std::vector<rotated_file> scan(const path_template& names) {
   }
   std::vector<rotated_file> files;
   for (const rotated_name& name : all) {
-    // A plain file beside its compressed form was unpacked by a user, so neither is deleted. If the
-    // compressed one went, the user's copy would look like a rotated file and be deleted too.
+    // An uncompressed file beside its compressed form was unpacked by a user, so neither is
+    // deleted. If the compressed file were deleted, the user's copy would look like a rotated file
+    // and be deleted too.
     if (forms[{name.stamp, name.live_path}] > 1 && platform::inspect(name.path(form::plain)) &&
         platform::inspect(name.path(form::compressed)))
       continue;

@@ -1,7 +1,8 @@
 // Manages an output's rotated files: names them, and compresses and deletes them on its own thread.
 //
 // The thread keeps no state but the folder's contents, so it can continue the work of a collector
-// that was killed. A plain file is deleted only when its compressed copy is complete and on disk.
+// that was killed. An uncompressed file is deleted only when its compressed copy is complete and on
+// disk.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,5 @@
-// How checkpoints are laid out in a queue's notes, in the current format and the older one.
+// The bytes of checkpoints, in the current format and the older one. They are stored in the notes:
+// the area of a queue's file that is kept for its reader.
 #include "collector/file/checkpoint.h"
 
 #include "logchute/detail/crash_point.h"

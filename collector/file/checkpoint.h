@@ -27,10 +27,10 @@ struct pending_write {
   platform::file_id file;
   std::uint64_t offset = 0;
 
-  // A pipe or a device has no id, and cannot be read back. For those, `offset` is one of these
-  // values, and tells only whether the last line may be unfinished.
+  // A pipe or a device has no id, and cannot be read back. For those, `offset` is one of the next
+  // two values, and tells only whether the last line may be unfinished.
   static constexpr std::uint64_t within_line = 0;
-  static constexpr std::uint64_t between_lines = 1;  // or more
+  static constexpr std::uint64_t between_lines = 1;  // any higher value means the same
   [[nodiscard]] bool may_have_torn_line() const {
     return until_seq != 0 && file == platform::file_id{} && offset == within_line;
   }
@@ -58,8 +58,8 @@ class checkpoint_slot {
  public:
   static constexpr std::size_t most_files = 64;
 
-  // Erases the slots of all paths except `paths`. If an erased path is configured again later, it
-  // reports no loss for the time between. Call this before attaching a new file.
+  // Erases the slots of all paths except `paths`. If an erased path is configured again later, its
+  // file gets no loss notice for the records in between. Call this before attaching a new file.
   static void keep_only(std::span<char> notes, const std::vector<std::string>& paths);
   // Finds the path's slot, or takes an empty one and saves `start` in it. A checkpoint that the
   // path has in the older format, version 1, is converted and used instead.

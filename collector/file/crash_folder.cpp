@@ -14,7 +14,7 @@ namespace logchute {
 namespace {
 
 // Returns a name such as "20270102T123000.123Z-shop-1234-88.txt", which ends in the pid and the
-// record's number. The names sort by time.
+// record's sequence number. The names sort by time.
 std::string file_name_for(const crash_report& report) {
   const record& item = report.item;
   std::string process(item.process.substr(0, 64));

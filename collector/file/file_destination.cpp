@@ -25,7 +25,7 @@ void file_destination::write(const record_batch& records, const mapped_queue& qu
   const std::shared_ptr<file_position> position = positions_.find(queue);
   if (!position) return;
   files_.note_progress = note_progress;
-  archive_.start();  // poll() starts it too, but retries on a full disk never reach poll()
+  archive_.start();  // poll() does this too, but is not called while writes fail
   if (sync_every_) next_sync_ = std::min(next_sync_, clock::now() + *sync_every_);
   const bool again = records.first_seq < position->at.first_untouched();
   writer_.write(records, *position);

@@ -22,7 +22,8 @@ namespace {
 
 constexpr const char* stamp_format = "%Y-%m-%d_%H-%M-%E3S";
 constexpr std::string_view stamp_shape = "0000-00-00_00-00-00.000";
-// The limit on a logger's or a process's name. Two such names and a stamp fit in 255 bytes.
+// The limit on a logger's or a process's name. Two such names and a time stamp fit in a file name
+// of 255 bytes.
 constexpr std::size_t longest_name = 80;
 
 // The prefix and suffix of each rotated_name::form. A dot hides temporary files from a shell's *.
@@ -51,18 +52,13 @@ std::string safe_name(std::string_view given) {
     const std::size_t kept = cut_near(name, longest_name - 17);
     name = fmt::format("{}~{:016x}", name.substr(0, kept), hash(given));
   }
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(name[i]);
-    if (byte == 0xc2 && static_cast<unsigned char>(name[i + 1]) < 0xa0) name.replace(i, 2, "_");
-    if (byte < ' ' || std::string_view("/\\:*?\"<>|\x7f").find(name[i]) != std::string_view::npos) {
-      name[i] = '_';
-    }
-  }
+  static const RE2 forbidden(R"([\x00-\x1f\x7f-\x9f/\\:*?"<>|])");
+  RE2::GlobalReplace(&name, forbidden, "_");
   // The name must not be "..", be hidden, or look like an option. Windows drops a final dot or
   // space.
   if (name.front() == '.' || name.front() == '-') name.front() = '_';
   if (name.back() == '.' || name.back() == ' ') name.back() = '_';
-  // A live file that looked like a rotated one could be deleted.
+  // The name must not look like that of a rotated file, or the file could be deleted as an old one.
   while (const auto at = find_stamp(name)) name[*at + stamp_shape.find('_')] = '-';
   if (name.ends_with(".zst")) name[name.size() - 4] = '_';
   return is_windows_device(name) ? '_' + name : name;

@@ -1,8 +1,8 @@
 // The names of an output's files.
 //
 //   logs/{logger}.log                             a path, which may have {logger} and {process}
-//   logs/db.log                                   a live file
-//   logs/db.2027-01-01_09-30-00.123.log           a rotated one, and its stamp
+//   logs/db.log                                   a live file: one that is being written
+//   logs/db.2027-01-01_09-30-00.123.log           a rotated file, with its time stamp
 //   logs/db.2027-01-01_09-30-00.123.log.zst       the same, compressed
 #pragma once
 
@@ -43,7 +43,7 @@ class path_template {
   bool has_process_;
   std::string glob_;
   std::string folder_;
-  std::size_t depth_ = 0;  // folders between folder() and a file
+  std::size_t depth_ = 0;  // how many folders lie between folder() and a file
 };
 
 struct rotated_name {

@@ -5,7 +5,7 @@
 
 #include "collector/base/folders.h"
 #include "collector/base/option_set.h"
-#include "collector/base/timestamp.h"
+#include "collector/base/time_parts.h"
 #include "collector/file/file_names.h"
 #include "collector/platform/output_file.h"
 #include "collector/render/line_pattern.h"
@@ -96,7 +96,7 @@ void add_file_options(option_set& target, file_options& options) {
 }
 
 void check_file(const file_options& options) {
-  const filter within_limits(options.takes);  // throws if it is too large
+  const filter within_limits(options.takes);  // throws if there are too many conditions or globs
   if (options.path == "-") return;
   check_place(options);
   if (options.archive != archive_options{} && !options.rotation.wanted()) {
@@ -127,7 +127,7 @@ void keep_apart(const std::vector<file_options*>& files) {
       if (!theirs.varies() || std::pair(theirs.glob().size(), theirs.glob()) >
                                   std::pair(ours.glob().size(), ours.glob())) {
         file->avoided.push_back(theirs.glob());
-        // Nor may a path use that name as a folder.
+        // The other output's path must not be used as a folder either.
         file->avoided.push_back(to_utf8(to_path(theirs.glob()) / "*"));
       }
     }

@@ -51,7 +51,7 @@ struct file_options {
   std::vector<std::string> dropped_fields;  // globs of the fields' names
   part holds = part::all;
   std::uint64_t large_size = 0;  // records over this size are large; unused for part::all
-  std::string large_file;        // for part::small: the file that has the large records
+  std::string large_file;        // with part::small, the file that has the large records
   rotation_options rotation;
   archive_options archive;
   std::optional<std::chrono::nanoseconds> sync_every;

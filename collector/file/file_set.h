@@ -1,4 +1,5 @@
-// The live files of one output: which of them takes a record, and which are open.
+// The files that one output is writing. It decides which of them gets a record, and which stay
+// open.
 #pragma once
 
 #include <chrono>
@@ -36,7 +37,8 @@ class file_set {
 
   // Opens the file, and closes others if too many are open.
   platform::file_state open(live_file& file);
-  // Makes the next sync cover the files of these entries, which an earlier try may have written.
+  // Makes the next sync cover the files of these entries, which an earlier attempt may have written
+  // without a sync.
   void mark_unsynced(std::string_view plain_entries);
   void sync();
   // Call between writes. Closes idle files, and returns when to call again.

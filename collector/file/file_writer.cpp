@@ -1,4 +1,5 @@
-// Writes records under a checkpoint, and completes a write that a crash or a failure interrupted.
+// Writes records, saves a checkpoint before and after each write, and completes a write that a
+// crash or a failure interrupted.
 #include "collector/file/file_writer.h"
 
 #include "collector/records/gaps.h"
@@ -74,10 +75,11 @@ void file_writer::write_each_file(std::string_view entries, std::uint64_t until_
   if (std::exchange(position.at.next_seq, until_seq) != until_seq) position.save();
 }
 
-// Completes an interrupted write for the first run of `entries`, and removes that run from them.
-// The batches may now be cut differently, so the missing records are written in record order, not
-// file by file. Each such write is a "repair". It goes to one file only, so if it is interrupted
-// too, another repair can finish it.
+// Completes an interrupted write for the first run of `entries`, and removes that run from them. A
+// run is consecutive entries that go to one file. After a restart, the records may be split into
+// batches differently, so the missing records are written in record order, not file by file. Each
+// such write is a "repair". It goes to one file only, so if it is interrupted too, another repair
+// can finish it.
 void file_writer::resume(std::string_view& entries, std::uint64_t until_seq, bool is_notice,
                          file_position& position) {
   checkpoint& at = position.at;

@@ -17,7 +17,7 @@
 
 namespace logchute {
 
-// An output's progress through one queue.
+// How many of one queue's records an output has written.
 struct file_position {
   checkpoint_slot slot;
   checkpoint at;

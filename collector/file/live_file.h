@@ -42,7 +42,7 @@ class live_file {
     std::chrono::steady_clock::time_point started;  // when this collector first wrote to the file
   };
   known_contents known;
-  // This file's records in the current write: runs of plain entries, in order.
+  // This file's records in the current write, in order. Each view holds consecutive entries.
   std::vector<std::string_view> assigned;
   bool used_lately = false;
 

@@ -1,4 +1,5 @@
-// Decides which record starts a new file, and gives the old file to the archive.
+// Decides which record starts a new file. The old file goes to the archive, which renames it, and
+// later compresses or deletes it.
 #pragma once
 
 #include "collector/file/archive.h"
@@ -21,7 +22,8 @@ class rotation {
   rotation(const file_options& options, file_text& text, archive& store)
       : options_(options.rotation), text_(text), archive_(store) {}
 
-  // Whether a file in this state is to be rotated when it is full or old.
+  // Whether rotation is possible now for such a file. It is not for a pipe, or just after a
+  // failure.
   [[nodiscard]] bool applies_to(const platform::file_state& state) const;
   // Call at the start of each write, before admit().
   void read_clock();

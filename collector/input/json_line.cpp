@@ -1,4 +1,5 @@
-// Uses the parser's events and not its tree, since a number must keep the digits that it was given.
+// Reads a line of JSON. It uses the parser's events and not its tree, since a number must keep the
+// digits that it was given.
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/serialize.hpp>
 #include <cmath>
@@ -122,12 +123,12 @@ class json_flattener {
   }
 
   member_visitor visit_;
-  bool has_quoted_floats_;  // see quote_special_floats()
+  bool has_quoted_floats_;  // whether "nan", "inf" and "-inf" stand for floats
   std::string name_;
   std::vector<std::size_t> prefix_sizes_;  // for each open object, where its keys go in name_
   std::string token_;                      // the key or the value that is being read
   std::string array_;                      // the text of the outermost open array
-  std::size_t array_depth_ = 0;            // counts the objects within it too
+  std::size_t array_depth_ = 0;            // the open arrays, and the open objects inside them
 };
 
 // Python writes NaN and Infinity, which are not JSON. Returns the line with strings in their place,

@@ -9,7 +9,8 @@ namespace logchute {
 
 using member_visitor = function_ref<void(const field&)>;
 
-// Both return false if the line is not in their format. They may have visited a part of it by then.
+// Both functions return false if the line is not in their format. They may already have called
+// `visit` for a part of the line.
 
 // The line must be one object. The members of a nested object get dotted names, an array becomes
 // its JSON text, and a null is left out.

@@ -27,30 +27,19 @@ bool continuation_rule::continues(const std::string& line) {
       R"(|(?:[\w$]+\.)+[\w$]*(?:Exception|Error|Throwable)(?::|$)))",
       RE2::Latin1);
   if (line.empty() || line[0] == ' ' || line[0] == '\t') return true;
-  // The first line after Python's frames that is not indented names the exception.
+  // A Python traceback ends with one line that is not indented, which names the exception.
   const bool ends_traceback =
       std::exchange(in_python_traceback_, line.starts_with("Traceback (most recent call last):"));
   return ends_traceback || in_python_traceback_ || RE2::PartialMatch(line, part_of_trace);
 }
 
-line_joiner::line_joiner(continuation_rule rule, std::size_t longest,
-                         std::function<void(const input_record&)> on_record)
-    : rule_(std::move(rule)),
-      longest_(longest),
-      on_record_(std::move(on_record)),
-      timer_(std::async(std::launch::async, [this] { run_timer(); })) {}
-
-line_joiner::~line_joiner() { stop_timer(); }
-
 void line_joiner::add(input_record line) {
   const bool continues = rule_.continues(line.parsed ? "-" : line.message) && !line.parsed;
-  const platform::mutex_lock lock(mutex_);
-  if (!held_) changed_.notify_one();
   if (held_ && continues &&
       held_->fields.size() + held_->message.size() + line.message.size() < longest_) {
     held_->message.append("\n").append(line.message);
   } else {
-    pass_on();
+    flush();
     if (!line.time_ns) line.time_ns = absl::GetCurrentTimeNanos();
     held_ = std::move(line);
     first_line_at_ = clock::now();
@@ -58,14 +47,7 @@ void line_joiner::add(input_record line) {
   deadline_ = std::min(clock::now() + wait_for_next_line, first_line_at_ + wait_for_whole_record);
 }
 
-void line_joiner::finish() {
-  stop_timer();
-  timer_.get();
-  const platform::mutex_lock lock(mutex_);
-  pass_on();
-}
-
-void line_joiner::pass_on() {
+void line_joiner::flush() {
   std::optional<input_record> record = std::exchange(held_, std::nullopt);
   if (!record) return;
   // Blank lines belong to a record only if more of it follows them.
@@ -73,25 +55,6 @@ void line_joiner::pass_on() {
   message.resize(
       std::min(message.size(), message.find('\n', message.find_last_not_of(" \t\n") + 1)));
   on_record_(*record);
-}
-
-void line_joiner::run_timer() {
-  platform::mutex_lock lock(mutex_);
-  while (!stopping_) {
-    if (!held_) {
-      changed_.wait(lock);
-    } else if (const clock::time_point until = deadline_; clock::now() < until) {
-      changed_.wait_until(lock, until);
-    } else {
-      pass_on();
-    }
-  }
-}
-
-void line_joiner::stop_timer() {
-  const platform::mutex_lock lock(mutex_);
-  stopping_ = true;
-  changed_.notify_one();
 }
 
 }  // namespace logchute

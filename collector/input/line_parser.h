@@ -15,7 +15,7 @@ struct input_record {
   level severity = level::info;
   std::string logger;
   std::string message;
-  std::string fields;   // a list, as in fields.h
+  std::string fields;   // a list of fields, as shared/record/fields.h stores it
   bool parsed = false;  // the line was JSON or logfmt, and is not merely kept as text
 };
 

@@ -18,7 +18,7 @@ std::string_view take_until(std::string_view& rest, std::string_view ends) {
   return taken;
 }
 
-// `rest` starts with the opening quote. Returns nothing if there is no closing one.
+// `rest` starts with the opening quote. Returns nothing if there is no closing quote.
 std::optional<std::string> take_quoted(std::string_view& rest) {
   std::size_t end = 1;
   while (end < rest.size() && rest[end] != '"') end += rest[end] == '\\' ? 2 : 1;

@@ -11,10 +11,10 @@
 
 namespace logchute {
 
-// One thread at a time.
+// Only one thread at a time may use a record_writer.
 class record_writer {
  public:
-  static constexpr std::size_t longest_name = 255;     // of a process
+  static constexpr std::size_t longest_name = 255;     // the longest name of a process
   static constexpr std::size_t longest_logger = 1024;  // as in a sink; a longer name is cut
 
   struct content {
@@ -22,7 +22,7 @@ class record_writer {
     level severity;
     std::string_view logger;
     std::string_view message;
-    std::string_view fields;  // a list, as in fields.h
+    std::string_view fields;  // a list of fields, as shared/record/fields.h stores it
   };
 
   // Throws logchute::error.
@@ -30,7 +30,8 @@ class record_writer {
 
   void set_process(std::string_view name, std::uint32_t pid, std::uint64_t thread = 0);
 
-  // The bytes that a record of this logger has for its message, if it has no fields.
+  // Returns the size of the longest message that a record of this logger can hold, if it has no
+  // fields.
   [[nodiscard]] std::size_t longest_message(std::string_view logger) const;
 
   // A message that is too long is cut, and ends in a marker. The logger and the fields must leave

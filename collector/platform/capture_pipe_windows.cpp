@@ -8,7 +8,7 @@
 namespace logchute::platform {
 
 // An anonymous pipe cannot be waited for without reading it, so wait() polls. The large buffer lets
-// the child go on writing between two looks.
+// the child go on writing between two polls.
 capture_pipe::capture_pipe(standard_stream) {
   HANDLE reading = nullptr;
   HANDLE writing = nullptr;

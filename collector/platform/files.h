@@ -6,7 +6,15 @@
 #include <string>
 #include <utility>
 
+#include "shared/platform/platform.h"
+
 namespace logchute::platform {
+
+struct file_state {
+  file_id id;
+  std::uint64_t size = 0;
+  bool regular = false;  // a pipe or a device has no size, and cannot be read back
+};
 
 // A file that is open for reading. Other programs can still append to it, rename it or delete it.
 class input_file {
@@ -18,7 +26,8 @@ class input_file {
   input_file& operator=(input_file&&) = delete;
   ~input_file();
 
-  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] file_state state() const;
+  [[nodiscard]] std::uint64_t size() const { return state().size; }
   // Returns how many bytes it read, which is less than `count` only at the end of the file.
   std::size_t read_at(std::uint64_t offset, char* into, std::size_t count) const;
 

@@ -24,12 +24,6 @@ input_file::~input_file() {
   if (handle_ >= 0) ::close(static_cast<int>(handle_));
 }
 
-std::uint64_t input_file::size() const {
-  struct stat status {};
-  if (::fstat(static_cast<int>(handle_), &status) != 0) fail("cannot inspect " + name_);
-  return static_cast<std::uint64_t>(status.st_size);
-}
-
 std::size_t input_file::read_at(std::uint64_t offset, char* into, std::size_t count) const {
   std::size_t done = 0;
   while (done < count) {

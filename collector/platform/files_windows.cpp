@@ -81,10 +81,6 @@ input_file::~input_file() {
   if (handle_ != -1) ::CloseHandle(as_handle(handle_));
 }
 
-std::uint64_t input_file::size() const {
-  return size_of(information_of(as_handle(handle_), name_));
-}
-
 std::size_t input_file::read_at(std::uint64_t offset, char* into, std::size_t count) const {
   return read_from(as_handle(handle_), name_, offset, into, count);
 }
@@ -105,7 +101,8 @@ void rename_file(const std::string& from, const std::string& to) {
   throw file_in_use(what + ": another program has it open, and does not let it be renamed");
 }
 
-// Most failures are ignored: not every file system can flush a folder, and NTFS journals names.
+// Most failures are ignored: not every file system can flush a folder, and NTFS keeps names safe by
+// itself.
 void sync_folder(const std::string& path) {
   const std::wstring name = long_path(path);
   const unique_handle folder =

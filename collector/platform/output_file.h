@@ -8,7 +8,6 @@
 
 #include "collector/platform/files.h"
 #include "logchute/queue.h"
-#include "shared/platform/platform.h"
 
 namespace logchute::platform {
 
@@ -30,12 +29,6 @@ constexpr bool lines_end_in_crlf = true;
 constexpr bool lines_end_in_crlf = false;
 #endif
 
-struct file_state {
-  file_id id;
-  std::uint64_t size = 0;
-  bool regular = false;  // a pipe or a device has no size, and cannot be read back
-};
-
 // Returns the state of the file at `path`, or nothing if there is none. Follows symbolic links.
 std::optional<file_state> inspect(const std::string& path);
 
@@ -53,7 +46,7 @@ class output_file : private input_file {
   output_file(output_file&&) noexcept = default;
   ~output_file();
 
-  [[nodiscard]] file_state state() const;
+  using input_file::state;
   // If this throws, some of the bytes may have been written already.
   void append(std::string_view bytes);
   // The most bytes that append() writes completely or not at all, even if this process is killed.

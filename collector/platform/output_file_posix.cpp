@@ -68,7 +68,8 @@ output_file::output_file(const std::string& path, const std::string& if_locked)
   }
 #ifdef __linux__
   // ext4 allocates page by page, so allocating in advance makes a large write about a quarter
-  // faster. Other file systems are unmeasured, and on btrfs it would turn compression off.
+  // faster. The gain on other file systems is not known, and on btrfs it would turn compression
+  // off.
   struct statfs system {};
   allocate_first_ = state().regular && ::fstatfs(static_cast<int>(handle_), &system) == 0 &&
                     system.f_type == EXT4_SUPER_MAGIC;
@@ -83,7 +84,7 @@ output_file output_file::standard_stream(int number, const std::string& name) {
 
 output_file::~output_file() = default;
 
-file_state output_file::state() const {
+file_state input_file::state() const {
   struct stat status {};
   if (::fstat(static_cast<int>(handle_), &status) != 0) fail("cannot inspect " + name_);
   return state_of(status);

@@ -16,7 +16,8 @@ namespace {
 constexpr std::uint64_t claimed_byte = std::uint64_t{1} << 62;
 constexpr std::uint64_t end_of_file = UINT64_MAX;  // the offset with which WriteFile() appends
 
-// Opening a named pipe uses up its reader's connection, so a device is identified by its path only.
+// Opening a named pipe only to inspect it would connect to its reader, and then disconnect. So a
+// device is identified by its path only.
 bool is_device(const std::string& path) { return long_path(path).starts_with(LR"(\\.\)"); }
 file_state device_state(const std::string& path) { return {.id = {0, hash(path)}}; }
 
@@ -110,7 +111,7 @@ output_file::~output_file() {
   }
 }
 
-file_state output_file::state() const {
+file_state input_file::state() const {
   if (handle_ == -1 || ::GetFileType(as_handle(handle_)) != FILE_TYPE_DISK) {
     return device_state(name_);
   }

@@ -21,7 +21,7 @@ class process_tree {
   explicit process_tree(const std::string& queue_path);
   ~process_tree();
 
-  // A process that has ended counts until it has been reaped.
+  // A process that has ended counts until its parent has called wait() for it.
   [[nodiscard]] bool empty() const;
   // Whether a process of the tree runs as that user now, or was seen to do so before.
   [[nodiscard]] bool has_run_as(user_id user) const;

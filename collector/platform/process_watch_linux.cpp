@@ -1,5 +1,5 @@
-// Finds out how a process ended on Linux. /proc has the exit status until the parent has reaped the
-// process. After that, a pidfd has the status, but only from Linux 6.15 on.
+// Finds out how a process ended on Linux. /proc has the exit status until the parent has called
+// wait() for the process. After that, a pidfd has the status, but only from Linux 6.15 on.
 #include <absl/strings/str_split.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>

@@ -17,8 +17,9 @@ using socket_handle = int;
 // share it.
 void prepare_to_listen(socket_handle socket);
 
-// Keeps little unsent data in a TCP socket, so that an urgent record does not wait behind that
-// data. Also makes the kernel close the connection if the peer acknowledges nothing for `silence`.
+// Limits the unsent data in a TCP socket to a small amount, so that an urgent record does not wait
+// behind that data. Also makes the kernel close the connection if the peer acknowledges nothing for
+// `silence`.
 void tune_for_priority(socket_handle socket, std::chrono::milliseconds silence);
 // Returns roughly how many bytes to write to a socket that is ready. On systems that need it, also
 // sizes a TCP socket's buffer to suit the link.

@@ -27,7 +27,8 @@ void append_word(std::string_view word, std::string& out) {
   out += '"';
 }
 
-// Whether the text ends here, or goes on with something that is no part of a value.
+// Whether a value ends where `rest` begins. It does not if a letter, a digit or "_" follows, even
+// after "." or "-".
 bool ends_value(std::string_view rest) {
   if (rest.starts_with('.') || rest.starts_with('-')) rest.remove_prefix(1);
   return rest.empty() || !(absl::ascii_isalnum(rest[0]) || rest[0] == '_');
@@ -59,7 +60,8 @@ void append_field_text(const field& item, std::string& out) {
 }
 
 void append_unshown_fields(const record& item, std::string& out) {
-  // The limit bounds the work for each field. A field that comes later is merely shown twice.
+  // Only the start of a long message is searched, to limit the work. At worst, a field is then
+  // shown twice.
   const std::string_view start = item.message.substr(0, 4 * KiB);
   each_field(item, [&](const field& each) {
     if (!shows_field(start, each)) append_field_text(each, out += ' ');

@@ -18,8 +18,8 @@ constexpr std::uint8_t needs_escape(char byte) {
 // Checks up to 15 bytes as two overlapping words, since a loop over so few is slow.
 LOGCHUTE_ALWAYS_INLINE bool needs_no_escape_if_short(std::string_view text) {
   constexpr std::uint64_t each = 0x0101'0101'0101'0101;
-  // A byte's top bit is set in one of the terms if it is not ASCII, a control, a quote or a
-  // backslash.
+  // Each term sets a byte's top bit in one case: the byte is outside ASCII, is a control character,
+  // is a quote, or is a backslash.
   const auto is_plain = [](std::uint64_t bytes) {
     return ((bytes | (bytes - ' ' * each) | ((bytes ^ '"' * each) - each) |
              ((bytes ^ '\\' * each) - each)) &

@@ -8,11 +8,12 @@
 namespace logchute {
 namespace {
 
-// Stands for most of a large message, which spdlog would otherwise copy.
+// spdlog would copy a large message. So it gets only the message's start and this marker, and the
+// whole message is put in their place afterwards.
 constexpr std::string_view rest_of_message{"\0logchute: the rest\0", 20};
 constexpr std::size_t widest_padding = 64;  // spdlog's limit
 
-// A flag that spdlog would answer for this process, and not for the one that logged.
+// Prints %P, %E or %z from the record. spdlog itself would use the collector's pid and time zone.
 class writer_flag final : public spdlog::custom_flag_formatter {
  public:
   writer_flag(char flag, const log_header& current) : flag_(flag), current_(current) {}
@@ -44,7 +45,8 @@ class writer_flag final : public spdlog::custom_flag_formatter {
   const log_header& current_;
 };
 
-// The letter after each %, its alignment and its width.
+// Returns the letter of each flag in the pattern, without its alignment and width: "lv" for "%-8l
+// %v".
 std::string flags_in(std::string_view pattern) {
   std::string flags;
   for (std::size_t at = 0; (at = pattern.find('%', at)) != std::string_view::npos; ++at) {
@@ -71,11 +73,11 @@ void line_pattern::check(const std::string& pattern) {
 }
 
 struct line_pattern::impl {
-  // It is given local times as if they were UTC, so this process's zone plays no part.
+  // The formatter gets local times as if they were UTC, so the collector's own zone has no effect.
   spdlog::pattern_formatter formatter{spdlog::pattern_time_type::utc, ""};
   log_header current{};
   spdlog::memory_buf_t line;
-  std::string source_file;  // spdlog wants these two to end in a zero
+  std::string source_file;  // copies, since spdlog needs strings that end in a null byte
   std::string source_function;
   std::string shortened;
 
@@ -110,7 +112,8 @@ line_pattern::line_pattern(const std::string& pattern) : impl_(std::make_unique<
     impl_->formatter.add_flag<writer_flag>(flag, flag, impl_->current);
   }
   impl_->formatter.set_pattern(pattern);
-  // A new formatter believes that it has the date of time 0, which is a bare record's.
+  // A new formatter wrongly assumes that it has cached the date of time 0. Records from
+  // logchute::writer have that time, so format another time first.
   impl_->format({.header = {.time_ns = 1'000'000'000}}, {});
 }
 

@@ -1,5 +1,5 @@
-// Records in one of spdlog's patterns, as the application would have formatted them: in its time
-// zone, and with its process id.
+// Formats records with one of spdlog's patterns, as the application would have: in its time zone,
+// and with its process id.
 #pragma once
 
 #include <memory>
@@ -10,10 +10,11 @@
 
 namespace logchute {
 
-// One thread at a time.
+// Only one thread at a time may use a line_pattern.
 class line_pattern {
  public:
-  // Throws logchute::error if it lacks the message, or has a flag that a record cannot supply.
+  // Throws logchute::error if the pattern lacks the message, or has a flag that a record cannot
+  // supply.
   static void check(const std::string& pattern);
 
   explicit line_pattern(const std::string& pattern);

@@ -15,7 +15,7 @@ class output {
  public:
   using write_callback = std::function<void(std::string_view)>;
 
-  // A piece of this size is worth a write of its own, and is never copied.
+  // A piece of this size or more is written directly, without being copied to the buffer.
   static constexpr std::size_t large_piece = 64 * KiB;
 
   explicit output(write_callback write) : write_(std::move(write)) {}
@@ -46,7 +46,7 @@ class output {
     if (!pending.empty()) write_(pending);
   }
 
-  // How many bytes it has been given in all, flushed or not.
+  // Returns how many bytes have been appended in all, flushed or not.
   [[nodiscard]] std::uint64_t size() const { return flushed_ + buffer_.size(); }
 
  private:

@@ -1,4 +1,5 @@
-// A record's fields as one output gets them: without the dropped ones, and each with its own name.
+// A record's fields as one output gets them: without the fields that it drops, and with no name
+// repeated.
 #pragma once
 
 #include <forward_list>
@@ -10,14 +11,15 @@
 
 namespace logchute {
 
-// What an output demands of a name, beyond valid UTF-8.
+// How an output needs the names of fields to be changed, besides making them valid UTF-8.
 struct name_rules {
   void (*respell)(std::string& name) = nullptr;
   std::size_t longest = SIZE_MAX;  // if this is set, respell() must leave only ASCII
 };
 
 // If a name is repeated, the first field keeps it. A later field becomes NAME_2, NAME_3 and so on,
-// or is left out if it has the same value as the first. One thread at a time.
+// or is left out if it has the same value as the first. Only one thread at a time may use this
+// class.
 class record_fields {
  public:
   // `dropped` has globs, which are compared with the names as they were logged.

@@ -33,14 +33,15 @@ char* put_source(char* to, const record& item) {
   return put(put_number(to, details.source_line), "] "sv);
 }
 
-// Whether the extras are whole, and leave the default line as it is.
+// Whether a record's extras (its optional parts) are valid, and add nothing to the default line.
 LOGCHUTE_ALWAYS_INLINE bool has_no_source_or_line(std::string_view extras) {
   return detail::each_extra(extras, [](extra_tag tag, std::string_view) {
     return tag != extra_tag::source && tag != extra_tag::line;
   });
 }
 
-// A record that has its whole line, without decoding the rest. False for any other.
+// If the record holds its own formatted line, this writes that line without decoding the rest.
+// Otherwise it returns false.
 LOGCHUTE_ALWAYS_INLINE bool render_finished_line(std::string_view extras, std::string_view text,
                                                  output& out) {
   std::optional<line_extra> line;
@@ -147,7 +148,8 @@ void renderer::render_with_message(record item, std::string_view message, output
   style_ == format::json ? render_json(item, fields, out) : render_text(item, out);
 }
 
-// The usual record, in the default pattern, without decoding it whole. False for any other.
+// The fast path for text. It writes an ordinary record without decoding all of it. For any other
+// record, it writes nothing and returns false.
 LOGCHUTE_ALWAYS_INLINE bool renderer::render_plain(const entry& item, output& out) {
   constexpr std::uint64_t ns_per_ms = 1'000'000;
   if (item.header.kind != entry_kind::log || item.body.size() < sizeof(log_header)) return false;
@@ -165,10 +167,12 @@ LOGCHUTE_ALWAYS_INLINE bool renderer::render_plain(const entry& item, output& ou
     return false;
   }
   const auto time = static_cast<std::uint64_t>(header.time_ns);
-  // All from the level on, but for the size of the extras.
+  // The header's level, flags and sizes of names, as one number. The shift drops the size of the
+  // extras.
   const auto shape = load<std::uint64_t>(item.body.data() + offsetof(log_header, level)) << 16;
 
-  // The byte before the extras is the name's last, if there is a name.
+  // Choose the cache entry by a cheap hash. The byte before the extras is the last byte of the
+  // logger's name, if there is a name.
   known_prefix& known = prefixes_[(static_cast<std::size_t>(header.level) + 3 * logger.size() +
                                    5 * static_cast<unsigned char>(extras.data()[-1])) %
                                   prefixes_.size()];
@@ -191,7 +195,7 @@ LOGCHUTE_ALWAYS_INLINE bool renderer::render_plain(const entry& item, output& ou
 void renderer::render_all(std::string_view bytes, output& out) {
   const bool text = style_ == format::text;
   for (const entry item : entries(bytes)) {
-    platform::prefetch(item.body.data() + 1024);  // under load, the batch was copied long ago
+    platform::prefetch(item.body.data() + 1024);  // under load, the batch has left the CPU's cache
     platform::prefetch(item.body.data() + 1088);
     if (!text || !render_plain(item, out)) render(decode(item), out);
   }

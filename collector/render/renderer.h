@@ -1,5 +1,6 @@
-// Records as text. The bytes depend on the record and the format alone, never on the time, the zone
-// or the locale here: recovery after a crash renders again and compares.
+// Turns records into text or JSON. The bytes depend only on the record and the format, never on the
+// collector's clock, zone or locale. Recovery after a crash relies on that: it renders the records
+// again, and compares them with the file.
 #pragma once
 
 #include <array>
@@ -14,12 +15,12 @@
 
 namespace logchute {
 
-// Each writes a comma and a JSON member, or nothing: "died" if the record tells how a process
-// died, and "fields" if there are any.
+// These write a comma and the JSON member "died" or "fields". They write nothing if the record does
+// not tell how a process died, or if there are no fields.
 void append_json_death(const record_details& details, output& out);
 void append_json_fields(std::span<const field> fields, output& out);
 
-// One thread at a time.
+// Only one thread at a time may use a renderer.
 class renderer {
  public:
   // JSON leaves out the fields whose names match one of the globs in `dropped_fields`.
@@ -27,8 +28,8 @@ class renderer {
       : style_(style), fields_(std::move(dropped_fields)) {}
 
   void render(const record& item, output& out);
-  // The same, but with another message. The record keeps its fields, even those that were found
-  // in its own message.
+  // Like render(), but with another message. The record keeps its fields, even those that were
+  // found in its own message.
   void render_with_message(record item, std::string_view message, output& out);
   // Renders each plain entry in `bytes`.
   void render_all(std::string_view bytes, output& out);
@@ -37,11 +38,12 @@ class renderer {
   void render_json_members(const record& item, output& out) {
     render_json_members(item, fields_.of(item), out);
   }
-  // The same, with these fields in the place of the record's own.
+  // Like the function above, but with these fields in the place of the record's own.
   void render_json_members(const record& item, std::span<const field> fields, output& out);
 
-  // The default pattern up to the message: "[2027-01-01 09:30:00.000] [orders] [info] ". Writes at
-  // most prefix_limit(item) bytes, and returns their end. `level_at` gets the level's place.
+  // Writes the default pattern up to the message: "[2027-01-01 09:30:00.000] [orders] [info] ".
+  // Writes at most prefix_limit(item) bytes, and returns their end. `level_at` gets the level's
+  // place.
   char* put_prefix(char* to, const record& item, char** level_at = nullptr);
   static std::size_t prefix_limit(const record& item) {
     return 64 + item.logger.size() + item.extras.size();
@@ -56,9 +58,10 @@ class renderer {
   time_text time_;
   record_fields fields_;
 
-  // Under load, most records share their whole prefix with a recent one.
+  // A cache of the text before the message. Under load, most records have the same text there as a
+  // recent record.
   struct known_prefix {
-    std::uint64_t start_ns = 0;  // of its millisecond
+    std::uint64_t start_ns = 0;  // the start of the prefix's millisecond
     std::int32_t utc_offset = 0;
     std::uint32_t size = 0;
     std::uint64_t shape = UINT64_MAX;  // the level, flags and sizes in the log_header

@@ -15,7 +15,8 @@ bool is_harmless(utf::code_point point) {
   return point == '\n' || point == '\t' || is_printable(point);
 }
 
-// Whether all eight bytes are from ' ' to '~'. Any other leaves a top bit set in one of the terms.
+// Whether all eight bytes are from ' ' to '~'. Any other byte gets its top bit set by the
+// subtraction or the addition.
 bool is_printable_ascii(std::uint64_t bytes) {
   constexpr std::uint64_t each = 0x0101'0101'0101'0101;
   return (((bytes - ' ' * each) | (bytes + each)) & 0x80 * each) == 0;

@@ -11,12 +11,12 @@ namespace logchute {
 // Prints times in a record's own zone, and keeps the text of the current millisecond.
 class time_text {
  public:
-  // "2027-01-01 09:30:00.123"
+  // Writes text such as "2027-01-01 09:30:00.123", and returns its end.
   char* put_local(char* to, std::int64_t time_ns, std::int32_t utc_offset) {
     seek(time_ns, utc_offset);
     return store(to, text_);
   }
-  // "2027-01-01T09:30:00.123456789+01:00", 35 bytes.
+  // Writes 35 bytes such as "2027-01-01T09:30:00.123456789+01:00", and returns their end.
   char* put_rfc3339(char* to, std::int64_t time_ns, std::int32_t utc_offset);
 
  private:
@@ -34,7 +34,8 @@ class time_text {
   void refresh(std::int64_t time_ns, std::int32_t utc_offset);
 
   std::uint64_t start_ns_ = 0;
-  std::int64_t utc_offset_ = INT64_MIN;  // no record has this one
+  // No record has this offset, so the first call fills the cache.
+  std::int64_t utc_offset_ = INT64_MIN;
   std::int64_t local_second_ = INT64_MIN;
   std::array<char, 23> text_{};
 };

@@ -8,7 +8,7 @@
 namespace logchute {
 namespace {
 
-// A metric that is one number in the status. Its name tells whether it is a counter.
+// A metric that is one number in the status. It is a counter if its name ends in "_total".
 struct metric {
   std::string_view name;
   std::string_view key;
@@ -93,7 +93,8 @@ void add_health_metrics(json_view status, exposition& out) {
   }
 }
 
-// Subscribers come and go, so they get no series of their own.
+// These are sums over all subscribers. A time series for each short connection would fill the
+// metrics store.
 void add_subscriber_metrics(const std::vector<json_view>& subscribers, exposition& out) {
   out.add("subscribers", "Connected subscribers.", "", subscribers.size());
   for (const char* sub_queue : {"high", "normal", "low"}) {

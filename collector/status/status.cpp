@@ -71,7 +71,7 @@ json::object make_status(const mapped_queue& queue, const json::value& of_collec
   json::value document = describe_queue(queue);
   json::object& status = document.get_object();
   if (const json::object* more = of_collector.if_object()) {
-    status.insert(more->begin(), more->end());  // replaces nothing
+    status.insert(more->begin(), more->end());  // keys that exist already keep their values
   }
   for (const char* list : {"files", "forwarders", "subscribers"}) {
     status.emplace(list, json::array());

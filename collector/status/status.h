@@ -1,5 +1,5 @@
 // The status of a queue and its collector: one JSON document, whose keys docs/monitoring.md lists.
-// `stat`, /status, /metrics, /health and the page are all views of it.
+// `stat`, /status, /metrics, /health and the web page all show this document.
 #pragma once
 
 #include <boost/json/value.hpp>
@@ -19,10 +19,10 @@ boost::json::object make_status(const mapped_queue& queue, const boost::json::va
 // Records that were lost for one cause, to one output or to all.
 struct loss {
   std::string_view cause;
-  std::string output;  // empty if no output got them
+  std::string output;  // empty if the records were lost to every output
   std::uint64_t records;
 };
-// These add up to the status's "lost".
+// Returns each kind of loss in the status. Their sum is the value of its key "lost".
 std::vector<loss> losses_in(json_view status);
 
 }  // namespace logchute

@@ -16,7 +16,7 @@ using queue_summariser = std::string (*)(const std::string& name);
 std::vector<std::string> to_lines(json_view status, const trend* past = nullptr,
                                   queue_summariser summarise = nullptr);
 
-// "2 writers, 1 MiB of 512 MiB, collected"
+// Returns text such as "2 writers, 1 MiB of 512 MiB, collected".
 std::string to_summary(json_view status);
 
 // The bytes that redraw a terminal of this size with as many of the lines as fit.

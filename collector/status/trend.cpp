@@ -22,7 +22,8 @@ void trend::add(json_view status, std::chrono::steady_clock::time_point now) {
                           status["read_bytes"].count()};
   const bool counted = status["read_records"].known();
   const auto before = std::exchange(last_, counted ? std::optional(next) : std::nullopt);
-  // In a container, a new collector may well have the old one's process id.
+  // Start again if the collector has changed. In a container, a new collector may have the same
+  // pid, and then only its lower counts show the change.
   if (!counted || !before || before->collector != next.collector ||
       before->records > next.records || before->bytes > next.bytes || before->time >= now) {
     records_a_second.clear();
