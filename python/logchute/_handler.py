@@ -43,9 +43,7 @@ class Handler(logging.Handler):
         if not 0 <= limit < 2**64:
             raise ValueError(f"limit is {limit}; give a size in bytes, or 0 for the default")
         words = [_argument(each) for each in start_collector]
-        self._queue = _argument(queue)
-        if b"/" in self._queue:  # the folder may change before the queue is opened again
-            self._queue = os.path.abspath(self._queue)
+        self._queue = _lasting_name(_argument(queue or os.environ.get("LOGCHUTE_QUEUE", "")))
         self._options = _library.Options(
             struct_size=ctypes.sizeof(_library.Options),
             pattern=None if pattern is None else _argument(pattern),
@@ -123,6 +121,12 @@ def _close_at_end_of_each_worker(handler: Handler) -> None:
 
     register(handler)  # this process may be a worker
     util.register_after_fork(handler, register)
+
+
+def _lasting_name(queue: bytes) -> bytes:
+    """A name that means the same queue later, when the current folder may have changed."""
+    is_relative_path = os.path.dirname(queue) and not os.path.isabs(queue)
+    return os.path.join(os.getcwdb(), queue) if is_relative_path else queue
 
 
 def _argument(text: str | os.PathLike[str]) -> bytes:

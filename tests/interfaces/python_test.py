@@ -221,7 +221,8 @@ class Processes(PythonTest):
         self.assertEqual(set(messages) - {"busy"}, {"after shutdown"})
 
     def test_a_program_that_ends_with_no_collector_is_told_so(self):
-        self.assertEqual(self.messages_of("install(); log.info('waits')"), ["waits"])
+        code = "del sys.modules['multiprocessing']; install(); log.info('waits')"
+        self.assertEqual(self.messages_of(code), ["waits"])
         self.assertIn("no collector is running", self.process.err.read_text())
 
     def test_a_killed_program_keeps_its_last_record(self):
