@@ -1,5 +1,8 @@
 #include "collector/base/compression.h"
 
+#define ZSTD_STATIC_LINKING_ONLY  // for ZSTD_c_literalCompressionMode
+#include <zstd.h>
+
 #include "logchute/queue.h"
 
 namespace logchute {
@@ -24,11 +27,20 @@ void compressor::feed(std::string_view bytes, ZSTD_EndDirective how, byte_buffer
   }
 }
 
-compressor::compressor(int level, int shortest_match) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+compressor::compressor(int level) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (!context_) throw std::bad_alloc();
   zstd_result(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level));
-  zstd_result(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, shortest_match));
   zstd_result(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1));
+}
+
+compressor compressor::for_byte_planes() {
+  compressor result(-32);  // it looks for a repeat at about every 32nd byte
+  ZSTD_CCtx* const context = result.context_.get();
+  zstd_result(ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7));
+  zstd_result(ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 10));
+  // Negative levels normally leave out Huffman coding, which does most of the work here.
+  zstd_result(ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, 1));
+  return result;
 }
 
 bool decompress(std::string_view frame, std::size_t most, byte_buffer& out) {

@@ -14,8 +14,10 @@ namespace logchute {
 // Makes zstd frames that have a checksum, and appends them to `out`.
 class compressor {
  public:
-  // A `shortest_match` of 0 leaves the choice to the level.
-  explicit compressor(int level = 1, int shortest_match = 0);
+  explicit compressor(int level = 1);
+  // For bytes in which some values are more frequent than others, but short sequences repeat only
+  // by chance. It spends little time on looking for repeats.
+  static compressor for_byte_planes();
 
   // Adds bytes to the current frame, and leaves it open.
   void add(std::string_view bytes, byte_buffer& out) { feed(bytes, ZSTD_e_continue, out); }

@@ -7,15 +7,9 @@
 namespace logchute {
 namespace {
 
-// Returns a call's level. It checks only the bounds, since formatting finds any other damage.
 format_threshold level_of(const entry& call, const call_surroundings& block) {
-  if (call.body.size() < sizeof(call_head)) return no_level;
-  const std::ptrdiff_t offset = call.bytes().data() - block.start +
-                                8 * std::ptrdiff_t{load<call_head>(call.body.data()).site_at} +
-                                std::ptrdiff_t{sizeof(definition_header)} +
-                                std::ptrdiff_t{offsetof(detail::site_definition, level)};
-  const bool within = offset >= 0 && offset < call.body.data() + call.body.size() - block.start;
-  return within ? load<format_threshold>(block.start + offset) : no_level;
+  return peek_definition(call, block.start, &call_head::site_at,
+                         offsetof(detail::site_definition, level), no_level);
 }
 
 // batch::copy_size does not know how long the calls' texts are. Enlarging a full buffer is costly,
@@ -36,21 +30,22 @@ void copy_batch(const mapped_queue& queue, const batch& records, format_threshol
                 field_editor* editor, expander& expand, byte_buffer& formatted,
                 byte_buffer& calls) {
   if (threshold == 0) return copy_formatted(queue, records, expand, formatted);
-  copied_definitions copied;
+  kept_calls kept{calls};
   const std::uint64_t for_definitions = std::min(2 * records.copy_size, 32 * KiB);
-  copy_out(queue, records, formatted,
-           [&](const entry& item, const call_surroundings& block, byte_buffer& out) {
-             // A damaged call must become a notice that every output gets.
-             if (item.header.kind != entry_kind::call || (out.empty() && threshold != no_level) ||
-                 records.damaged != 0 || block.queue_identity == 0 ||
-                 level_of(item, block) >= threshold) {
-               return expand(item, block, out);
-             }
-             if (calls.empty()) calls.room(records.size + for_definitions);
-             if (editor == nullptr) return append_call(item, block, calls, &copied);
-             if (!editor->try_append_call(item, block, expand, calls, copied))
-               expand(item, block, out);
-           });
+  const auto format_or_keep = [&](const entry& item, const call_surroundings& block,
+                                  byte_buffer& out) {
+    // A damaged call must become a notice that every output gets.
+    if (item.header.kind != entry_kind::call || (out.empty() && threshold != no_level) ||
+        records.damaged != 0 || block.queue_identity == 0 || level_of(item, block) >= threshold) {
+      return expand(item, block, out);
+    }
+    if (calls.empty()) calls.room(records.size + for_definitions);
+    if (editor == nullptr) return append_call(item, block, calls, &kept.definitions);
+    if (!editor->try_append_call(item, block, expand, calls, kept.definitions)) {
+      expand(item, block, out);
+    }
+  };
+  copy_out(queue, records, formatted, format_or_keep, editor == nullptr ? &kept : nullptr);
 }
 
 }  // namespace

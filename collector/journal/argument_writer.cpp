@@ -5,6 +5,14 @@
 
 namespace logchute {
 
+argument_layout::argument_layout(detail::argument_types types) {
+  for (; types != 0; types >>= 4) {
+    const bool is_string = detail::type_at(types, 0) >= detail::argument_type::string;
+    gaps_[strings_] = static_cast<std::uint8_t>(gaps_[strings_] + (is_string ? 4 : 8));
+    if (is_string) ++strings_;
+  }
+}
+
 std::optional<argument_rules> rules_for(const detail::defined_call& call) {
   using enum detail::argument_type;
   argument_rules rules;
@@ -38,6 +46,35 @@ std::uint32_t largest_call_with(const argument_rules& rules) {
       std::ranges::count(rules, detail::argument_type::text, &argument_rule::type) != 0;
   const bool may_hide = grows && std::ranges::any_of(rules, &argument_rule::is_only_in_field);
   return static_cast<std::uint32_t>(field_list::longest_value / (may_hide ? 5 : 1));
+}
+
+void argument_columns::copy_added(dictionary_hints& hints) {
+  using enum detail::argument_type;
+  std::size_t offset = 0;  // of the column's argument, from each pointer in added_
+  for (column& each : columns_) {
+    if (each.type >= string) {
+      for (const char*& call : added_) {
+        const std::string_view text(call + offset + 4, load<std::uint32_t>(call + offset));
+        each.texts.add(text, hints);
+        call = text.data() + text.size();
+      }
+      offset = 0;
+      continue;
+    }
+    const auto copy = [&, offset](auto keep) {
+      each.numbers.resize(each.numbers.size() + added_.size());
+      std::ranges::transform(added_, each.numbers.end() - std::ssize(added_), [=](const char* call) {
+        return keep(load<std::uint64_t>(call + offset));
+      });
+    };
+    if (each.type == float32 || each.type == float64) {
+      copy([digits = each.digits](std::uint64_t bits) { return digits.keep(bits); });
+    } else {
+      copy(std::identity());
+    }
+    offset += 8;
+  }
+  added_.clear();
 }
 
 void argument_columns::write(column_writer& out, dictionary_hints& hints) {

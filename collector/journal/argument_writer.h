@@ -10,21 +10,27 @@
 
 namespace logchute {
 
-// The size of the arguments at the start of `bytes`. It is more than bytes.size() if they are not
-// all there.
-LOGCHUTE_ALWAYS_INLINE std::uint64_t size_of_arguments(std::string_view bytes,
-                                                       detail::argument_types types) {
-  std::uint64_t size = 0;
-  for (; types != 0; types >>= 4) {
-    if (detail::type_at(types, 0) < detail::argument_type::string) {
-      size += 8;
-    } else {
-      size += 4;
-      if (size <= bytes.size()) size += load<std::uint32_t>(bytes.data() + size - 4);
+// Finds where a call's arguments end. It takes one step for each string, and none for a number.
+class argument_layout {
+ public:
+  argument_layout() = default;
+  explicit argument_layout(detail::argument_types types);
+
+  // The size of the arguments at the start of `bytes`. It is more than bytes.size() if they are not
+  // all there.
+  [[nodiscard]] LOGCHUTE_ALWAYS_INLINE std::uint64_t size_in(std::string_view bytes) const {
+    std::uint64_t size = gaps_[0];
+    for (std::size_t i = 1; i <= strings_ && size <= bytes.size(); ++i) {
+      size += gaps_[i] + std::uint64_t{load<std::uint32_t>(bytes.data() + size - 4)};
     }
+    return size;
   }
-  return size;
-}
+
+ private:
+  std::uint8_t strings_ = 0;
+  // The bytes before the first string's text, between the texts, and after the last text.
+  std::array<std::uint8_t, 2 * sizeof(detail::argument_types) + 1> gaps_{};
+};
 
 // What the journal keeps of one argument: no more than the message or a field shows.
 struct argument_rule {
@@ -44,21 +50,12 @@ class argument_columns {
  public:
   explicit argument_columns(const argument_rules& rules) : columns_(rules.begin(), rules.end()) {}
 
-  // The arguments must all be there.
-  LOGCHUTE_ALWAYS_INLINE void add(const char* arguments, dictionary_hints& hints) {
-    using enum detail::argument_type;
-    for (column& each : columns_) {
-      if (each.type >= string) {
-        const auto size = load<std::uint32_t>(arguments);
-        each.texts.add({arguments + 4, size}, hints);
-        arguments += 4 + size;
-        continue;
-      }
-      auto bits = load<std::uint64_t>(std::exchange(arguments, arguments + 8));
-      if (each.type == float64 || each.type == float32) bits = each.digits.keep(bits);
-      each.numbers.push_back(bits);
-    }
-  }
+  // Notes where one call's arguments are. They must all be there, and stay until copy_added().
+  LOGCHUTE_ALWAYS_INLINE void add(const char* arguments) { added_.push_back(arguments); }
+  [[nodiscard]] bool has_added() const { return !added_.empty(); }
+  // Fills one column after another. That is faster than one call after another, because the
+  // processor does not have to predict the type of each argument.
+  void copy_added(dictionary_hints& hints);
 
   [[nodiscard]] std::size_t size() const { return columns_.size(); }
   // Call it only once.
@@ -71,6 +68,7 @@ class argument_columns {
     text_column texts;
   };
   std::vector<column> columns_;
+  std::vector<const char*> added_;
 };
 
 }  // namespace logchute

@@ -11,6 +11,8 @@ constexpr std::int64_t last_second = INT64_MAX / ns_per_second - 1;
 // A column takes memory even if it has one short value, so it counts as this many bytes of records.
 constexpr std::size_t size_of_column = 32;
 constexpr std::size_t most_rules_size = 2 * MiB;
+// The calls of one step are still in the processor's cache when their arguments are copied.
+constexpr std::size_t largest_step = 256 * KiB;
 constexpr std::size_t largest_piece = 4 * MiB;
 
 }  // namespace
@@ -38,23 +40,26 @@ void chunk_builder::string_table::write(column_writer& out) const {
 
 // Taking records in order ------------------------------------------------------------------------
 
-void chunk_builder::take(record_span& rest, std::size_t limit) {
+void chunk_builder::take(record_span& rest, std::size_t limit,
+                         const std::function<void()>& on_progress) {
   if (empty()) {
     header_ = {.queue = rest.queue, .first_seq = rest.first_seq};
     expected_seq_ = rest.first_seq;
-  }
-  if (rules_size_ > most_rules_size) {
-    rules_.clear();
-    rules_size_ = 0;
   }
   ++spans_;
   const auto first_seq_in = [](std::string_view bytes) {
     return entries(bytes).empty() ? UINT64_MAX : (*entries(bytes)).seq();
   };
   for (bool fits = true; fits && !rest.empty() && size_ < limit && !holds_large_record();) {
-    const std::uint64_t plain_seq = first_seq_in(rest.plain);
-    const bool is_call = entries(rest.plain).empty() || first_seq_in(rest.calls) < plain_seq;
-    fits = is_call ? take_calls(rest, plain_seq, limit) : take_plain(rest.plain);
+    const std::size_t step_end = std::min(limit, size_ + largest_step);
+    while (fits && !rest.empty() && size_ < step_end && !holds_large_record()) {
+      const std::uint64_t plain_seq = first_seq_in(rest.plain);
+      const bool is_call = entries(rest.plain).empty() || first_seq_in(rest.calls) < plain_seq;
+      fits = is_call ? take_calls(rest, plain_seq, step_end) : take_plain(rest.plain);
+    }
+    for (argument_columns* each : with_added_) each->copy_added(*hints_);
+    with_added_.clear();
+    if (on_progress) on_progress();
   }
   rest.first_seq = header_.next_seq =
       rest.empty() ? rest.next_seq : std::min(first_seq_in(rest.plain), first_seq_in(rest.calls));
@@ -65,6 +70,7 @@ bool chunk_builder::take_calls(record_span& rest, std::uint64_t before_seq, std:
   bool fits = true;
   do {
     const entry call = *calls;
+    platform::prefetch(call.body.data() + 1024);
     fits = add_call(call, rest.definitions) || take_as_text(call, rest.definitions);
     if (fits) ++calls;
   } while (fits && size_ < limit && !holds_large_record() && !calls.empty() &&
@@ -106,21 +112,22 @@ LOGCHUTE_ALWAYS_INLINE bool chunk_builder::add_call(const entry& call, const cha
   const auto entry_at = static_cast<std::uint32_t>(call.bytes().data() - definitions) / 8;
   const std::uint64_t definitions_at =
       std::uint64_t{entry_at + head.context_at} << 32 | (entry_at + head.site_at);
-  known_call& known = known_calls_[mix_bits(definitions_at) >> (64 - 10)];
-  if (known.definitions_at != definitions_at || known.span != spans_ ||
-      known.flags != call.header.flags) [[unlikely]] {
-    known = {.definitions_at = definitions_at, .span = spans_, .flags = call.header.flags};
-    learn_call(known, call, definitions);
+  const std::uint64_t span_and_flags = spans_ << 8 | call.header.flags;
+  located_call& located = located_calls_[mix_bits(definitions_at) >> (64 - 10)];
+  if (located.definitions_at != definitions_at || located.span_and_flags != span_and_flags)
+      [[unlikely]] {
+    located = {definitions_at, span_and_flags, &find_call(call, definitions)};
   }
+  const known_call& known = *located.known;
 
   const std::string_view rest = call.body.substr(sizeof head);
-  const std::uint64_t size = size_of_arguments(rest, known.types);
+  const std::uint64_t size = known.layout.size_in(rest);
   if (call.body.size() > known.largest || size > rest.size() || head.nanoseconds >= ns_per_second) {
     return false;
   }
   const std::uint64_t time_ns = known.second_start_ns + head.nanoseconds;
   if (known.columns != nullptr) [[likely]] {
-    known.columns->arguments.add(rest.data(), *hints_);
+    add_arguments(*known.columns, rest.data());
     add_row(known.origin, time_ns);
   } else if (!add_call_with_values(known, time_ns, rest, rest.substr(size))) {
     return false;
@@ -133,23 +140,40 @@ LOGCHUTE_ALWAYS_INLINE bool chunk_builder::add_call(const entry& call, const cha
   return true;
 }
 
-LOGCHUTE_NEVER_INLINE void chunk_builder::learn_call(known_call& known, const entry& call,
-                                                     const char* definitions) {
+// Each block of the queue has its own copy of a definition, so this looks for the same bytes.
+LOGCHUTE_NEVER_INLINE const chunk_builder::known_call& chunk_builder::find_call(
+    const entry& call, const char* definitions) {
   const auto head = load<call_head>(call.body.data());
   const auto context = find_definition(call, {definitions}, head.context_at).value_or("");
-  known.site = find_definition(call, {definitions}, head.site_at).value_or("");
-  const auto defined = detail::defined_call::read(context, known.site);
-  if (!defined || defined->context.second > last_second || defined->context.second < -last_second) {
-    return;
+  const auto site = find_definition(call, {definitions}, head.site_at).value_or("");
+  const auto flags = static_cast<std::uint8_t>(call.header.flags & stored_call_flags);
+  definitions_.assign(bytes_of(context.size() << 8 | flags)).append(context).append(site);
+  const auto [found, is_new] = known_calls_.try_emplace(definitions_);
+  if (is_new) {
+    const std::string_view kept = std::string_view(found->first).substr(sizeof(std::size_t));
+    found->second = learn_call(kept.substr(0, context.size()), kept.substr(context.size()), flags);
   }
-  known.rules = find_rules(known.site, *defined);
-  if (known.rules == nullptr) return;
-  known.second_start_ns = static_cast<std::uint64_t>(defined->context.second * ns_per_second);
-  known.largest = largest_call_with(*known.rules);
-  known.types = stored_types(defined->site);
-  known.size = static_cast<std::uint32_t>(context.size() + known.site.size() + 32);
-  known.level_bit = 1U << static_cast<int>(defined->site.level);
-  known.mdc = defined->mdc;
+  return found->second;
+}
+
+chunk_builder::known_call chunk_builder::learn_call(std::string_view context, std::string_view site,
+                                                    std::uint8_t flags) {
+  const auto defined = detail::defined_call::read(context, site);
+  if (!defined || defined->context.second > last_second || defined->context.second < -last_second) {
+    return {};
+  }
+  const argument_rules* const rules = find_rules(site, *defined);
+  if (rules == nullptr) return {};
+  known_call known{
+      .second_start_ns = static_cast<std::uint64_t>(defined->context.second * ns_per_second),
+      .largest = largest_call_with(*rules),
+      .size = static_cast<std::uint32_t>(context.size() + site.size() + 32),
+      .level_bit = 1U << static_cast<int>(defined->site.level),
+      .layout = argument_layout(stored_types(defined->site)),
+      .flags = flags,
+      .rules = rules,
+      .site = site,
+      .mdc = defined->mdc};
 
   detail::context_definition constant = defined->context;
   constant.second = 0;
@@ -159,11 +183,12 @@ LOGCHUTE_NEVER_INLINE void chunk_builder::learn_call(known_call& known, const en
   known.source = sources_.number_of(source_);
   size_ += source_.size();  // it is stored even if the call proves to be damaged
 
-  if (!known.mdc.empty() || (known.flags & entry_flag::has_fields) != 0) return;
-  splitter_.start({record_form::call, static_cast<std::uint8_t>(known.flags & stored_call_flags)},
-                  known.site);
-  known.origin = find_origin(known.source, *known.rules);
-  known.columns = &columns_[origins_[known.origin].stored_template];
+  if (known.mdc.empty() && (flags & entry_flag::has_fields) == 0) {
+    splitter_.start({record_form::call, flags}, site);
+    known.origin = find_origin(known.source, *rules);
+    known.columns = &columns_[origins_[known.origin].stored_template];
+  }
+  return known;
 }
 
 const argument_rules* chunk_builder::find_rules(std::string_view site,
@@ -180,8 +205,7 @@ const argument_rules* chunk_builder::find_rules(std::string_view site,
 bool chunk_builder::add_call_with_values(const known_call& known, std::uint64_t time_ns,
                                          std::string_view arguments,
                                          std::string_view after_arguments) {
-  splitter_.start({known.mdc.empty() ? record_form::call : record_form::call_with_mdc,
-                   static_cast<std::uint8_t>(known.flags & stored_call_flags)},
+  splitter_.start({known.mdc.empty() ? record_form::call : record_form::call_with_mdc, known.flags},
                   known.site);
   if (!known.mdc.empty()) splitter_.add_value(known.mdc);
   if ((known.flags & entry_flag::has_fields) != 0) {
@@ -241,7 +265,7 @@ void chunk_builder::add_split_record(std::uint32_t source, const argument_rules&
                                      std::uint64_t time_ns, const char* arguments) {
   const std::uint32_t number = find_origin(source, rules);
   template_columns& columns = columns_[origins_[number].stored_template];
-  columns.arguments.add(arguments, *hints_);
+  if (arguments != nullptr) add_arguments(columns, arguments);
   for (std::size_t i = 0; i < columns.values.size(); ++i) {
     columns.values[i].add(splitter_.values()[i], *hints_);
   }
@@ -262,10 +286,17 @@ std::uint32_t chunk_builder::find_origin(std::uint32_t source, const argument_ru
   return found->second;
 }
 
+LOGCHUTE_ALWAYS_INLINE void chunk_builder::add_arguments(template_columns& to,
+                                                         const char* arguments) {
+  if (!to.arguments.has_added()) with_added_.push_back(&to.arguments);
+  to.arguments.add(arguments);
+}
+
 LOGCHUTE_ALWAYS_INLINE void chunk_builder::add_row(std::uint32_t origin_number,
                                                    std::uint64_t time_ns) {
   ++origins_[origin_number].records;
-  row_origins_.push_back(origin_number);
+  const std::uint64_t number = origin_number;  // GCC inlines push_back() only for an lvalue
+  row_origins_.push_back(number);
   row_times_.push_back(time_ns);
 }
 
@@ -291,7 +322,7 @@ chunk_header chunk_builder::encode(byte_buffer& out, const std::function<void()>
     writer_.text_compressor().finish(rest, out);
     header.plain_size = large_.size();
   } else {
-    header.directory_size = static_cast<std::uint32_t>(write_columns(out));
+    header.directory_size = static_cast<std::uint32_t>(write_columns(out, on_progress));
     header.plain_size = size_;
   }
   header.stored_size = out.size() - start;
@@ -299,7 +330,8 @@ chunk_header chunk_builder::encode(byte_buffer& out, const std::function<void()>
   return header;
 }
 
-std::size_t chunk_builder::write_columns(byte_buffer& out) {
+std::size_t chunk_builder::write_columns(byte_buffer& out,
+                                         const std::function<void()>& on_progress) {
   sources_.write(writer_);
   templates_.write(writer_);
   writer_.number(origins_.size());
@@ -315,6 +347,7 @@ std::size_t chunk_builder::write_columns(byte_buffer& out) {
   for (template_columns& each : columns_) {
     each.arguments.write(writer_, *hints_);
     for (const text_column& values : each.values) values.write(writer_, *hints_);
+    if (on_progress) on_progress();
   }
   return writer_.finish(out);
 }
@@ -331,6 +364,11 @@ void chunk_builder::clear() {
   row_origins_.clear();
   row_times_.clear();
   seq_jumps_.clear();
+  known_calls_.clear();
+  if (rules_size_ > most_rules_size) {
+    rules_.clear();
+    rules_size_ = 0;
+  }
   if (formatted_.capacity() > largest_in_columns) formatted_ = {};
 }
 

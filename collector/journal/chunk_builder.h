@@ -35,7 +35,7 @@ struct record_span {
   [[nodiscard]] bool empty() const { return entries(plain).empty() && entries(calls).empty(); }
 };
 
-// One thread at a time.
+// One thread at a time. Long work calls on_progress() now and then, if it is given.
 class chunk_builder {
  public:
   // A record that is larger than this gets a chunk to itself, which has no columns.
@@ -44,7 +44,7 @@ class chunk_builder {
   // Moves records from the front of `rest` until size() reaches `limit`, or a large record needs a
   // new chunk. They must follow the records that it has. Only a large record is not copied, so
   // `rest` must then stay valid until encode().
-  void take(record_span& rest, std::size_t limit);
+  void take(record_span& rest, std::size_t limit, const std::function<void()>& on_progress = {});
 
   [[nodiscard]] bool empty() const { return ordinals_ == 0; }
   // About what its records take as plain entries.
@@ -57,7 +57,7 @@ class chunk_builder {
   }
 
   // Appends the frames to `out`, and starts again. The header lacks only the chunk's position and
-  // range. Calls on_progress(), if given, between the pieces of a very large record.
+  // range.
   chunk_header encode(byte_buffer& out, const std::function<void()>& on_progress = {});
 
  private:
@@ -81,22 +81,26 @@ class chunk_builder {
     std::uint32_t stored_template;
     std::uint32_t records;
   };
-  // What the two definitions at some offsets in the current record_span say.
+  // What a context definition and a site definition together say about their calls.
   struct known_call {
-    std::uint64_t definitions_at = 0;
-    std::uint64_t span = 0;  // the value of spans_ for which it is valid
     std::uint64_t second_start_ns = 0;
-    detail::argument_types types = 0;
     template_columns* columns = nullptr;  // null if each call has its own fields or MDC values
-    const argument_rules* rules = nullptr;
-    std::uint32_t largest = 0;  // a call with a larger body must be stored as its text
-    std::uint32_t source = 0;
+    std::uint32_t largest = 0;            // a call with a larger body must be stored as its text
     std::uint32_t origin = 0;
     std::uint32_t size = 0;  // what the definitions add to size()
     std::uint32_t level_bit = 0;
+    argument_layout layout;
     std::uint8_t flags = 0;
+    std::uint32_t source = 0;
+    const argument_rules* rules = nullptr;
     std::string_view site;
     std::string_view mdc;
+  };
+  // Finds a known_call by where its definitions are in the current record_span.
+  struct located_call {
+    std::uint64_t definitions_at = 0;
+    std::uint64_t span_and_flags = 0;  // the value of spans_ for which it is valid, and the flags
+    const known_call* known = nullptr;
   };
 
   // These return false if the record must start another chunk.
@@ -105,7 +109,8 @@ class chunk_builder {
   bool take_plain(std::string_view& rest);
 
   bool add_call(const entry& call, const char* definitions);
-  void learn_call(known_call& known, const entry& call, const char* definitions);
+  const known_call& find_call(const entry& call, const char* definitions);
+  known_call learn_call(std::string_view context, std::string_view site, std::uint8_t flags);
   const argument_rules* find_rules(std::string_view site, const detail::defined_call& call);
   bool add_call_with_values(const known_call& known, std::uint64_t time_ns,
                             std::string_view arguments, std::string_view after_arguments);
@@ -113,11 +118,12 @@ class chunk_builder {
   void add_split_record(std::uint32_t source, const argument_rules& rules, std::uint64_t time_ns,
                         const char* arguments);
   std::uint32_t find_origin(std::uint32_t source, const argument_rules& rules);
+  void add_arguments(template_columns& to, const char* arguments);
   void add_row(std::uint32_t origin_number, std::uint64_t time_ns);
   void note_seq(std::uint64_t seq);
   void note_plain(const entry& item, const record& decoded);
 
-  std::size_t write_columns(byte_buffer& out);
+  std::size_t write_columns(byte_buffer& out, const std::function<void()>& on_progress);
   void clear();
 
   chunk_header header_;
@@ -128,21 +134,25 @@ class chunk_builder {
 
   string_table sources_;
   string_table templates_;
-  std::deque<template_columns> columns_;  // for each template
+  std::deque<template_columns> columns_;       // for each template
+  std::vector<argument_columns*> with_added_;  // those for which has_added() is true
   std::vector<origin> origins_;
   absl::flat_hash_map<std::uint64_t, std::uint32_t> origin_numbers_;  // by source and template
   number_list row_origins_;
   number_list row_times_;
   number_list seq_jumps_;  // pairs: a row, and how far its number is from the expected one
 
+  absl::node_hash_map<std::string, known_call> known_calls_;  // by definitions_
+
   // These only save time, and last for many chunks.
   std::uint64_t spans_ = 0;
-  std::vector<known_call> known_calls_{1024};
+  std::vector<located_call> located_calls_{1024};
   std::unique_ptr<dictionary_hints> hints_ = std::make_unique<dictionary_hints>();
   absl::node_hash_map<std::string, std::optional<argument_rules>> rules_;  // by site
   std::size_t rules_size_ = 0;
 
   template_splitter splitter_;
+  std::string definitions_;  // a call's flags, the size of its context, its context and its site
   std::string source_;
   expander expand_;
   byte_buffer formatted_;

@@ -37,9 +37,8 @@ class column_writer {
   static std::uint64_t to_zigzag(std::uint64_t value) { return value << 1 ^ (0 - (value >> 63)); }
 
  private:
-  // Short matches in byte planes are chance, and cost both time and space.
-  compressor for_planes_{1, 7};
-  compressor for_texts_{3};
+  compressor for_planes_ = compressor::for_byte_planes();
+  compressor for_texts_{1};
   byte_buffer numbers_;
   byte_buffer texts_;
   byte_buffer frames_;

@@ -22,6 +22,19 @@ std::optional<std::uint64_t> scale_exactly(double value, std::size_t decimals, b
                                                                   : std::nullopt;
 }
 
+// The nearest double to the first `digits` significant digits of the value. Nothing for the values
+// that need exact arithmetic: those near a tie, and very large or very small ones.
+std::optional<double> round_to_digits(double value, std::size_t digits) {
+  if (digits > 12) return {};
+  const double size = std::abs(value);
+  const auto factor = std::ranges::partition_point(
+      powers_of_ten, [&](double power) { return size * power < powers_of_ten[digits - 1]; });
+  if (factor == powers_of_ten.end() || size * *factor >= powers_of_ten[digits]) return {};
+  const double rounded = std::floor(size * *factor + 0.5);
+  if (std::abs(size * *factor - rounded) > 0.499) return {};
+  return std::copysign(rounded / *factor, value);
+}
+
 // Turns the bits of doubles into scaled integers, if that loses nothing. Returns the decimals.
 std::size_t scale_all(number_list& values, bool is_float32) {
   std::size_t decimals = 0;
@@ -56,6 +69,12 @@ float_digits::float_digits(bool is_float32, const detail::format_field& field)
 
 // The value that is nearest to the printed digits.
 double float_digits::round_as_printed(double value) const {
+  // A float can hold any 6 significant digits.
+  if (notation_ == notation::scientific && (!is_float32_ || decimals_ < 6)) {
+    if (const auto rounded = round_to_digits(value, decimals_ + std::size_t{1})) {
+      return narrowed(*rounded, is_float32_);
+    }
+  }
   const auto print = [&](double number) {
     char digits[48];
     if (char* end = is_scaled() ? put_fixed_point(digits, number, decimals_) : nullptr) {

@@ -21,6 +21,8 @@ class journal_destination : public destination {
              const std::function<void()>& note_progress) override;
   clock::time_point poll() override;
   [[nodiscard]] bool takes_unformatted_calls() const override { return true; }
+  // A large chunk compresses both better and faster than several small ones.
+  [[nodiscard]] std::uint64_t best_write_size() const override { return 4 * MiB; }
 
  private:
   struct queue_state {

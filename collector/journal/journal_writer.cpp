@@ -21,7 +21,7 @@ std::uint64_t headroom_on(const disk_space& disk) { return std::min(disk.capacit
 journal_writer::size_limits journal_writer::limits_for(const journal_options& options) {
   const bool is_small = std::min(options.limit, disk_space(options.path).capacity) < 64 * MiB;
   return is_small ? size_limits{256 * KiB, 64 * KiB, 512 * KiB}
-                  : size_limits{MiB, 512 * KiB, 2 * MiB};
+                  : size_limits{2 * MiB, MiB, 2 * MiB};
 }
 
 // Files ------------------------------------------------------------------------------------------
@@ -178,7 +178,7 @@ record_span journal_writer::gather(record_span more, journal_position at, std::s
   record_span newest = more;
   while (!more.empty()) {
     if (unsealed_.empty()) unsealed_at_ = at;
-    unsealed_.take(more, limit);
+    unsealed_.take(more, limit, on_progress_);
     at.ordinal = unsealed_at_.ordinal + unsealed_.ordinals();
     if (more.empty() && !unsealed_.holds_large_record()) break;
     seal();

@@ -18,17 +18,15 @@ struct number_range {
 
 template <class Get>
 number_range range_of(std::size_t count, Get get) {
-  auto least = static_cast<std::int64_t>(get(0));
-  std::int64_t greatest = least;
-  // In pairs, since each comparison with `least` or `greatest` waits for the one before.
-  for (std::size_t i = count % 2; i < count; i += 2) {
-    const auto one = static_cast<std::int64_t>(get(i));
-    const auto other = static_cast<std::int64_t>(get(i + 1));
-    least = std::min(least, std::min(one, other));
-    greatest = std::max(greatest, std::max(one, other));
+  std::uint64_t least = get(0);
+  std::uint64_t greatest = least;
+  for (std::size_t i = 1; i < count; ++i) {
+    // One comparison passes a value that is within the range so far, as most are.
+    if (const std::uint64_t value = get(i); value - least > greatest - least) {
+      (static_cast<std::int64_t>(value) < static_cast<std::int64_t>(least) ? least : greatest) = value;
+    }
   }
-  const auto base = static_cast<std::uint64_t>(least);
-  return {base, static_cast<std::uint64_t>(greatest) - base};
+  return {least, greatest - least};
 }
 
 // Divides by multiplying, which is several times faster, and is right if there is no remainder.
@@ -52,6 +50,29 @@ class exact_divisor {
   std::uint64_t inverse_;  // of the divisor's odd part, modulo 2^64
 };
 
+// Writes the lowest `width` bytes of each get(i), as planes of `count` bytes. The inner loops have a
+// fixed length, so that compilers use vector instructions for them.
+template <class Get>
+void split_into_planes(std::size_t count, Get get, std::size_t width, char* planes) {
+  constexpr std::size_t group = 32;
+  std::size_t done = 0;
+  for (; width <= 4 && done + group <= count; done += group) {
+    std::array<std::uint32_t, group> values;
+    for (std::size_t i = 0; i < group; ++i) values[i] = static_cast<std::uint32_t>(get(done + i));
+    for (std::size_t plane = 0; plane < width; ++plane) {
+      std::array<char, group> bytes;
+      for (std::size_t i = 0; i < group; ++i) bytes[i] = static_cast<char>(values[i] >> 8 * plane);
+      store(planes + plane * count + done, bytes);
+    }
+  }
+  for (; done < count; ++done) {
+    std::uint64_t value = get(done);
+    for (std::size_t plane = 0; plane < width; ++plane, value >>= 8) {
+      planes[plane * count + done] = static_cast<char>(value);
+    }
+  }
+}
+
 // Stores get(i) - range.least, divided by the greatest common divisor. That divisor matters for
 // times from a coarse clock, and for aligned addresses.
 template <class Get>
@@ -66,17 +87,12 @@ void write_planes(std::size_t count, Get get, number_range range, column_writer&
   out.number(step);
   out.number(width);
 
-  // Two planes in each pass. If the width is odd, the last is not used.
   byte_buffer planes;
-  char* const start = planes.room((width + 1) * count);
-  for (std::size_t plane = 0; plane < width; plane += 2) {
-    char* const low = start + plane * count;
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::uint64_t bytes = divisor.quotient(get(i) - range.least) >> 8 * plane;
-      low[i] = static_cast<char>(bytes);
-      low[count + i] = static_cast<char>(bytes >> 8);
-    }
-  }
+  char* const start = planes.room(width * count);
+  const auto offset = [=](std::size_t i) { return get(i) - range.least; };
+  const auto quotient = [=](std::size_t i) { return divisor.quotient(offset(i)); };
+  step == 1 ? split_into_planes(count, offset, width, start)
+            : split_into_planes(count, quotient, width, start);
   out.planes({start, width * count}, count);
 }
 
@@ -134,9 +150,7 @@ void write_number_column(number_span values, bool may_use_dictionary, column_wri
     return;
   }
   const auto value = [at = values.data()](std::size_t i) { return at[i]; };
-  const bool is_constant =
-      std::equal(values.data() + 1, values.data() + values.size(), values.data());
-  const number_range range = range_of(is_constant ? 1 : values.size(), value);
+  const number_range range = range_of(values.size(), value);
   out.signed_number(range.least);
   out.number(range.extent);
   if (range.extent == 0) return;

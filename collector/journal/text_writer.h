@@ -27,7 +27,8 @@ class text_column {
       hint = static_cast<std::uint32_t>(size);
       add_distinct(value);
     }
-    codes_.push_back(size - hint);
+    const std::uint64_t code = size - hint;
+    codes_.push_back(code);
   }
 
   // The reader must know how many values there are.
@@ -50,8 +51,7 @@ class text_column {
     return mix_bits(bits + reinterpret_cast<std::uintptr_t>(this)) >> (64 - 15);
   }
   LOGCHUTE_ALWAYS_INLINE static bool is_same(std::string_view one, std::string_view other) {
-    return one.size() == other.size() &&
-           (one.size() > 16 ? one == other : short_bits(one) == short_bits(other));
+    return one.size() == other.size() && same_bytes(one.data(), other);
   }
   // Every byte of a string of at most 16.
   struct short_bits {
@@ -71,7 +71,6 @@ class text_column {
     [[nodiscard]] std::uint64_t mixed() const {
       return front ^ std::rotl(back * 0xff51afd7ed558ccd, 29);
     }
-    bool operator==(const short_bits&) const = default;
 
     std::uint64_t front = 0;
     std::uint64_t back = 0;

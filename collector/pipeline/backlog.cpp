@@ -13,6 +13,10 @@ using namespace std::chrono_literals;
 
 // The most bytes of copies to keep. A consumer that is further behind makes its own copy.
 constexpr std::uint64_t most_kept = 40 * MiB;
+// While records arrive faster than this, enlarge() waits for more of them.
+constexpr std::uint64_t burst_per_millisecond = 256 * KiB;
+// For wait_for_destinations(). The copies of this many batches stay in the processor's cache.
+constexpr std::uint64_t most_batches_ahead = 6;
 constexpr auto stall_time = 250ms;
 constexpr auto shortage_remembered = 1min;
 // Joining discards the batches' copies, so it starts only when there are more batches than this.
@@ -36,6 +40,33 @@ void backlog::consumer::pass() {
   owner_.revoke_if_needed();
   owner_.finish_passed();
   owner_.join_between(before, position_);
+
+  batch_index first_needed = owner_.end_;
+  for (const consumer_ptr& each : owner_.consumers_) {
+    if (each->shares_copies()) first_needed = std::min(first_needed, each->position_);
+  }
+  owner_.trim_copies(first_needed, 0);
+  owner_.passed_.notify_all();
+}
+
+bool backlog::consumer::shares_copies() const {
+  return threshold_ != no_level || kind_ == output_kind::streams ||
+         owner_.lowest_threshold() == no_level;
+}
+
+void backlog::consumer::wait_for_destinations() {
+  pass();
+  platform::mutex_lock lock(owner_.mutex_);
+  // Small batches cost little to copy again, and a wait for each would add up.
+  if (delivery_size_ < batch::target_size / 2) return;
+  owner_.passed_.wait_for(lock, 5ms, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
+    std::optional<batch_index> lead;
+    for (const consumer_ptr& each : owner_.consumers_) {
+      if (each->kind_ == output_kind::streams || each->kind_ == output_kind::crash_folder || !each->shares_copies() || each->stalled_for() > 20ms) continue;
+      lead = std::max({lead.value_or(0), each->position_, each->after_current_});
+    }
+    return !lead || position_ < *lead + most_batches_ahead;
+  });
 }
 
 std::optional<backlog::delivery> backlog::consumer::next(clock::time_point deadline) {
@@ -59,14 +90,20 @@ std::optional<backlog::delivery> backlog::consumer::next(clock::time_point deadl
     return owner_.take_revoked();
   }
 
-  const batch_index at = position_;
+  after_current_ = position_;
+  delivery_size_ = 0;
+  return take_following(lock);
+}
+
+// Takes the batch at after_current_. It releases the lock while it copies.
+backlog::delivery backlog::consumer::take_following(platform::mutex_lock& lock) {
+  const batch_index at = after_current_;
   queued_batch& current = owner_.items_.at(at);
-  after_current_ = at + current.records.parts;
+  after_current_ += current.records.parts;
+  delivery_size_ += current.records.copy_size;
   const format_threshold own = threshold_;
-  const format_threshold lowest =
-      (*std::ranges::min_element(owner_.consumers_, {}, &consumer::threshold_))->threshold_;
-  // The shared copy is of no use to an output that wants the calls which another wants as text.
-  const bool is_private = own == no_level && lowest != no_level && kind_ != output_kind::streams;
+  const format_threshold lowest = owner_.lowest_threshold();
+  const bool is_private = !shares_copies();
   copying_ = true;
   lock.unlock();
   record_batch_ptr copy =
@@ -78,37 +115,37 @@ std::optional<backlog::delivery> backlog::consumer::next(clock::time_point deadl
   if (!is_private && !current.kept && at >= owner_.first_kept_ && copy->memory() <= most_kept / 4) {
     current.kept = copy;
     owner_.kept_size_ += copy->memory();
-    owner_.trim_copies(at);
+    owner_.trim_copies(at, most_kept);
   }
   note_progress();
   return delivery{current.queue, std::move(copy), current.records.completes};
 }
 
 void backlog::consumer::enlarge(delivery& current, std::uint64_t size) {
-  std::shared_ptr<record_batch> joined;
+  const clock::time_point start = clock::now();
+  std::vector<record_batch_ptr> parts{current.records};
   platform::mutex_lock lock(owner_.mutex_);
-  while (position_ < after_current_ && !stopped() &&
-         after_current_ < std::min(last_, owner_.end_)) {
-    const queued_batch& more = owner_.items_.at(after_current_);
-    const record_batch& so_far = *current.records;
-    if (more.queue != current.queue || so_far.bytes.size() + more.records.copy_size > size) break;
-    copying_ = true;
-    lock.unlock();
-    if (!joined) {
-      joined =
-          std::make_shared<record_batch>(record_batch{so_far.queue_identity, so_far.first_seq});
-      joined->bytes.room(size + batch::target_size);
-      joined->bytes.append(logchute::format_all(current.records, expander_)->bytes.view());
-      current.records = joined;
+  if (delivery_size_ > batch::target_size) return;  // a large record stays alone
+  const auto has_more = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
+    return after_current_ < owner_.end_;
+  };
+  while (true) {
+    const clock::time_point end_of_burst = start + 1ms * (delivery_size_ / burst_per_millisecond);
+    if (!owner_.changed_.wait_until(lock, std::min(end_of_burst, clock::now() + 2ms), has_more) ||
+        position_ >= after_current_ || after_current_ >= last_ || stopped()) {
+      break;
     }
-    copy_lazily(*more.queue, more.records, 0, more.rules.get(), expander_, *joined);
-    joined->next_seq = more.records.next_seq;
-    lock.lock();
-    copying_ = false;
-    after_current_ += more.records.parts;
-    if (more.records.completes) current.completes = more.records.completes;
+    const queued_batch& more = owner_.items_.at(after_current_);
+    if (more.queue != current.queue || more.records.copy_size > batch::target_size ||
+        delivery_size_ + more.records.copy_size > size) {
+      break;
+    }
+    delivery following = take_following(lock);
+    parts.push_back(std::move(following.records));
+    if (following.completes) current.completes = following.completes;
   }
-  if (stopped()) owner_.changed_.notify_all();
+  lock.unlock();
+  if (parts.size() > 1) current.records = join_copies(parts);
 }
 
 backlog::clock::duration backlog::consumer::stalled_for() const {
@@ -199,13 +236,17 @@ record_batch_ptr backlog::copy_of(queued_batch& wanted, format_threshold own,
   return copy;
 }
 
+format_threshold backlog::lowest_threshold() const {
+  return (*std::ranges::min_element(consumers_, {}, &consumer::threshold_))->threshold_;
+}
+
 void backlog::drop_copy(queued_batch& passed) {
   if (passed.kept) kept_size_ -= passed.kept->memory();
   passed.kept.reset();
 }
 
-void backlog::trim_copies(batch_index before) {
-  for (auto each = items_.lower_bound(first_kept_); kept_size_ > most_kept && each->first < before;
+void backlog::trim_copies(batch_index before, std::uint64_t to_size) {
+  for (auto each = items_.lower_bound(first_kept_); kept_size_ > to_size && each->first < before;
        ++each) {
     drop_copy(each->second);
     first_kept_ = each->first + each->second.records.parts;

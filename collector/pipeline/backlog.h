@@ -53,8 +53,13 @@ class backlog {
     // Passes the previous delivery, and waits for the next. Returns nothing at the deadline, after
     // interrupt(), and after stop().
     std::optional<delivery> next(clock::time_point deadline = clock::time_point::max());
-    // Appends the following batches to the current delivery, until it has about `size` bytes.
+    // Appends the following batches to the current delivery, until it has about `size` bytes. During
+    // a burst it waits for them, but never for more than 2 ms at a time.
     void enlarge(delivery& current, std::uint64_t size);
+    // Call between two deliveries if nobody is waiting for them. If this consumer is far ahead of a
+    // busy destination, it waits a few milliseconds. Otherwise its copies would be dropped before
+    // that destination could share them, and each batch would be copied and formatted twice.
+    void wait_for_destinations();
     // Marks the current delivery as done, so that its batches may leave the queue.
     void pass();
     // Sleeps before a retry. Returns false, early, if the consumer is stopped.
@@ -88,10 +93,15 @@ class backlog {
 
    private:
     friend class backlog;
+    delivery take_following(platform::mutex_lock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS;
+    // False for a destination that wants the calls which another output wants as text.
+    [[nodiscard]] bool shares_copies() const ABSL_NO_THREAD_SAFETY_ANALYSIS;
+
     backlog& owner_;
     output_kind kind_;
     std::atomic<std::uint64_t> skipped_ = 0;
     expander expander_;
+    std::uint64_t delivery_size_ = 0;  // the sum of the current delivery's batch::copy_size
 
     // owner_.mutex_ guards these six. They have no annotation, because Clang cannot see that it is
     // the mutex which the backlog's own functions hold.
@@ -151,8 +161,9 @@ class backlog {
   // The copy is made for `lowest`, so that all consumers can share it.
   static record_batch_ptr copy_of(queued_batch& wanted, format_threshold own,
                                   format_threshold lowest, expander& expand);
+  [[nodiscard]] format_threshold lowest_threshold() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void drop_copy(queued_batch& passed) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void trim_copies(batch_index before) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void trim_copies(batch_index before, std::uint64_t to_size) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void join_between(batch_index from, batch_index to) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void finish_passed() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -168,6 +179,7 @@ class backlog {
   const std::uint64_t memory_quota_;
   mutable platform::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable passed_;  // for wait_for_destinations()
   std::vector<consumer_ptr> consumers_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<const field_rules> rules_ ABSL_GUARDED_BY(mutex_);
 

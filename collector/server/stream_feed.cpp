@@ -9,6 +9,9 @@ void stream_feed::start(backlog::consumer_ptr consumer, stream_service& streams)
   consumer_ = std::move(consumer);
   thread_ = std::thread([this, &streams] {
     while (!consumer_->stopped()) {
+      if (!is_awaited_.load() && streams.records().subscribers()->empty()) {
+        consumer_->wait_for_destinations();
+      }
       std::optional<backlog::delivery> next = consumer_->next();
       if (!next) continue;
       const record_batch& records = *next->records;
@@ -22,6 +25,7 @@ void stream_feed::start(backlog::consumer_ptr consumer, stream_service& streams)
       if (!next->completes) continue;
       const platform::mutex_lock lock(mutex_);
       completed_[next->queue->identity()] = *next->completes;
+      if (*next->completes > awaited_ticket_) is_awaited_.store(false);
       progressed_.notify_all();
     }
   });
@@ -39,15 +43,22 @@ std::string stream_feed::problem() const {
                                                : "";
 }
 
+// Returns a ticket that comes after every record so far. The thread does not pause before that ticket.
+std::uint64_t stream_feed::await(const mapped_queue& queue) {
+  const platform::mutex_lock lock(mutex_);
+  is_awaited_.store(true);
+  return awaited_ticket_ = take_barrier_ticket(queue);
+}
+
 std::function<bool()> stream_feed::barrier(const mapped_queue& queue) {
-  return [this, identity = queue.identity(), ticket = take_barrier_ticket(queue)] {
+  return [this, identity = queue.identity(), ticket = await(queue)] {
     const platform::mutex_lock lock(mutex_);
     return completed_[identity] > ticket;
   };
 }
 
 void stream_feed::catch_up(const mapped_queue& queue, std::chrono::nanoseconds timeout) {
-  const std::uint64_t ticket = take_barrier_ticket(queue);
+  const std::uint64_t ticket = await(queue);
   platform::mutex_lock lock(mutex_);
   progressed_.wait_for(lock, timeout, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return completed_[queue.identity()] > ticket;

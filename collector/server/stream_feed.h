@@ -32,6 +32,10 @@ class stream_feed {
   [[nodiscard]] std::uint64_t bytes() const { return bytes_.load(); }
 
  private:
+  std::uint64_t await(const mapped_queue& queue);
+
+  std::atomic<bool> is_awaited_ = false;
+  std::uint64_t awaited_ticket_ ABSL_GUARDED_BY(mutex_) = 0;
   std::atomic<std::uint64_t> records_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   platform::mutex mutex_;

@@ -20,8 +20,8 @@ LOGCHUTE_ALWAYS_INLINE char* copy_entry(char* to, std::uint64_t seq, const entry
 class copier {
  public:
   copier(const mapped_queue& queue, const batch& records, byte_buffer& out,
-         const expand_function& expand)
-      : queue_(queue), batch_(records), out_(out), expand_(expand) {}
+         const expand_function& expand, kept_calls* kept)
+      : queue_(queue), batch_(records), out_(out), expand_(expand), kept_(kept) {}
 
   void take_run(block_cursor& cursor, std::uint64_t bound) {
     const call_surroundings block = cursor.surroundings(identity_for_caches());
@@ -60,9 +60,13 @@ class copier {
   [[nodiscard]] bool expands(const entry_header& header) const {
     return header.kind == entry_kind::call || (header.kind == entry_kind::deferred && expand_);
   }
-  void expand(std::uint64_t seq, const entry_header& header, const char* body,
-              const call_surroundings& block) {
+  LOGCHUTE_ALWAYS_INLINE void expand(std::uint64_t seq, const entry_header& header,
+                                     const char* body, const call_surroundings& block) {
     const entry unformatted{{seq, header.size, header.kind, header.flags, 0}, {body, header.size}};
+    if (kept_ != nullptr && header.kind == entry_kind::call && block.queue_identity != 0 &&
+        append_known_call(unformatted, kept_->bytes, kept_->definitions)) {
+      return;
+    }
     expand_ ? expand_(unformatted, block, out_) : append_call(unformatted, block, out_);
   }
 
@@ -140,6 +144,7 @@ class copier {
   const batch& batch_;
   byte_buffer& out_;
   const expand_function& expand_;
+  kept_calls* const kept_;
   std::uint64_t next_seq_ = batch_.first_seq;
   std::uint64_t reported_ = batch_.reported;
   std::uint64_t damaged_last_ = 0;
@@ -149,7 +154,7 @@ class copier {
 }  // namespace
 
 void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out,
-              const expand_function& expand) {
+              const expand_function& expand, kept_calls* kept) {
   out.room(static_cast<std::size_t>(
       records.copy_size + std::min<std::uint64_t>(records.copy_size, queue.geometry().block_size)));
   std::vector<block_cursor> cursors;
@@ -160,7 +165,7 @@ void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out,
     cursor.extend_to(range.end);
     steps.add(cursor);
   }
-  copier into(queue, records, out, expand);
+  copier into(queue, records, out, expand, kept);
   steps.run(UINT64_MAX, into);
   into.finish();
 }

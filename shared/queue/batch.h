@@ -61,9 +61,16 @@ constexpr std::string_view no_room = "the queue had no room";
 using expand_function =
     std::function<void(const entry& unformatted, const call_surroundings& block, byte_buffer& out)>;
 
+// A buffer in which an expand_function keeps calls unformatted. When it has kept one call,
+// copy_out() adds the later calls with the same definitions itself, which is faster.
+struct kept_calls {
+  byte_buffer& bytes;
+  copied_definitions definitions;
+};
+
 // Appends the batch's records to `out` as plain entries. Any thread may call this until the batch
 // is released. Without `expand`, each call entry gets its own copy of its definitions.
 void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out,
-              const expand_function& expand = {});
+              const expand_function& expand = {}, kept_calls* kept = nullptr);
 
 }  // namespace logchute

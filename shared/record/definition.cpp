@@ -26,44 +26,8 @@ std::optional<std::string_view> find_definition(const entry& call, const call_su
   return bytes;
 }
 
-namespace {
-
-copied_definitions::place& place_of(const char* definition, copied_definitions& known) {
-  return known.places[mix_bits(reinterpret_cast<std::uintptr_t>(definition)) >> 56];
-}
-
-bool is_in_reach(const copied_definitions::place& place, const char* from, std::size_t entry_at) {
-  return place.from == from && entry_at - place.to <= 8 * std::size_t{INT16_MAX};
-}
-
-std::int16_t offset_to(const copied_definitions::place& place, std::size_t entry_at) {
-  return static_cast<std::int16_t>(static_cast<std::ptrdiff_t>(place.to - entry_at) / 8);
-}
-
-// The fast path of append_call(). It does nothing, and returns false, unless `out` has both of the
-// call's definitions already.
-LOGCHUTE_ALWAYS_INLINE bool append_with_known_definitions(const entry& call, byte_buffer& out,
-                                                          copied_definitions& known) {
-  if (call.body.size() < sizeof(call_head)) return false;
-  const auto head = load<call_head>(call.body.data());
-  const char* const context = call.bytes().data() + 8 * std::ptrdiff_t{head.context_at};
-  const char* const site = call.bytes().data() + 8 * std::ptrdiff_t{head.site_at};
-  const auto& context_place = place_of(context, known);
-  const auto& site_place = place_of(site, known);
-  const std::size_t entry_at = out.size();
-  if (!is_in_reach(context_place, context, entry_at) || !is_in_reach(site_place, site, entry_at)) {
-    return false;
-  }
-  char* const body = append_entry(out, call.header);
-  platform::prefetch_for_writing(body + 1024);
-  put(body, call.body);
-  store(store(body, offset_to(context_place, entry_at)), offset_to(site_place, entry_at));
-  return true;
-}
-
-LOGCHUTE_NEVER_INLINE void append_any_call(const entry& call, const call_surroundings& block,
-                                           byte_buffer& out, copied_definitions* known,
-                                           const call_body* new_body) {
+void append_call(const entry& call, const call_surroundings& block, byte_buffer& out,
+                 copied_definitions* known, const call_body* new_body) {
   const std::size_t entry_at = out.size();
   const std::size_t largest = entry_flag::definitions_bound(call.header.flags);
   char* const start =
@@ -88,8 +52,8 @@ LOGCHUTE_NEVER_INLINE void append_any_call(const entry& call, const call_surroun
   const auto copy = [&](std::int16_t at) {
     const char* const from = call.bytes().data() + 8 * std::ptrdiff_t{at};
     copied_definitions::place unused;
-    auto& place = known != nullptr ? place_of(from, *known) : unused;
-    if (!is_in_reach(place, from, entry_at)) {
+    auto& place = known != nullptr ? known->place_of(from) : unused;
+    if (!place.serves(from, entry_at)) {
       const std::string_view bytes = find_definition(call, block, at).value_or("");
       // The checksum is seeded by the original block, so store 0, which means unchecked.
       const definition_header unchecked{static_cast<std::uint32_t>(bytes.size()), 0};
@@ -100,7 +64,7 @@ LOGCHUTE_NEVER_INLINE void append_any_call(const entry& call, const call_surroun
       if (!is_within_call) end = put(to + sizeof unchecked, bytes);
       place = {from, entry_at + static_cast<std::size_t>(to - start)};
     }
-    return offset_to(place, entry_at);
+    return place.offset_from(entry_at);
   };
   if (call.body.size() >= sizeof(call_head)) {
     const auto head = load<call_head>(body);
@@ -110,16 +74,6 @@ LOGCHUTE_NEVER_INLINE void append_any_call(const entry& call, const call_surroun
   header.size = static_cast<std::uint32_t>(end - body);
   put_header(start, header);
   out.end_at(pad());
-}
-
-}  // namespace
-
-void append_call(const entry& call, const call_surroundings& block, byte_buffer& out,
-                 copied_definitions* known, const call_body* new_body) {
-  if (known != nullptr && new_body == nullptr && append_with_known_definitions(call, out, *known)) {
-    return;
-  }
-  append_any_call(call, block, out, known, new_body);
 }
 
 }  // namespace logchute

@@ -67,8 +67,21 @@ struct copied_definitions {
   struct place {
     const char* from = nullptr;
     std::size_t to = 0;
+
+    // Whether an entry at this offset in the buffer can refer to the copy of that definition.
+    [[nodiscard]] bool serves(const char* definition, std::size_t entry_at) const {
+      return from == definition && entry_at - to <= 8 * std::size_t{INT16_MAX};
+    }
+    // As call_head has it.
+    [[nodiscard]] std::int16_t offset_from(std::size_t entry_at) const {
+      return static_cast<std::int16_t>(static_cast<std::ptrdiff_t>(to - entry_at) / 8);
+    }
   };
-  std::array<place, 256> places;
+  place& place_of(const char* definition) {
+    return places[mix_bits(reinterpret_cast<std::uintptr_t>(definition)) >> (64 - 10)];
+  }
+
+  std::array<place, 1 << 10> places;
 };
 
 // A call's body without its definitions.
@@ -84,5 +97,23 @@ struct call_body {
 // copied too, unless `known` shows that `out` has it already.
 void append_call(const entry& call, const call_surroundings& block, byte_buffer& out,
                  copied_definitions* known = nullptr, const call_body* new_body = nullptr);
+
+// The fast case of append_call(). Returns false unless `out` has both definitions already.
+LOGCHUTE_ALWAYS_INLINE bool append_known_call(const entry& call, byte_buffer& out,
+                                              copied_definitions& known) {
+  if (call.body.size() < sizeof(call_head)) return false;
+  const auto head = load<call_head>(call.body.data());
+  const char* const context = call.bytes().data() + 8 * std::ptrdiff_t{head.context_at};
+  const char* const site = call.bytes().data() + 8 * std::ptrdiff_t{head.site_at};
+  const auto context_copy = known.place_of(context);
+  const auto site_copy = known.place_of(site);
+  const std::size_t entry_at = out.size();
+  if (!context_copy.serves(context, entry_at) || !site_copy.serves(site, entry_at)) return false;
+  char* const body = append_entry(out, call.header);
+  platform::prefetch_for_writing(body + 1024);
+  put(body, call.body);
+  store(store(body, context_copy.offset_from(entry_at)), site_copy.offset_from(entry_at));
+  return true;
+}
 
 }  // namespace logchute

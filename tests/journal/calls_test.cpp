@@ -170,7 +170,7 @@ TEST_F(calls_in_a_journal, each_with_a_template_of_its_own_make_chunks_of_bounde
   collect();
   expect_kept(wanted);
   for (const chunk& each : chunks_of(journal_files(journal).segments.at(0))) {
-    EXPECT_LT(each.plain_size, 2 * MiB);
+    EXPECT_LT(each.plain_size, 4 * MiB);
   }
 }
 

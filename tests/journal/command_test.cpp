@@ -96,8 +96,10 @@ TEST_F(with_a_journal, tails_miss_nothing_while_stopped_or_while_collectors_are_
 }
 
 TEST_F(with_a_journal, a_damaged_segment_is_skipped_with_a_count_and_stops_no_collector) {
-  send(20'000);
-  collect_and_stop();
+  for (int chunks = 0; chunks < 4; ++chunks) {
+    send(5000);
+    collect_and_stop();
+  }
   const segment first = journal_files(journal).segments.at(0);
   spoil(first.path, read_file(first.path).size() / 2, 64);
   for (int restart = 0; restart < 2; ++restart) {
@@ -105,7 +107,7 @@ TEST_F(with_a_journal, a_damaged_segment_is_skipped_with_a_count_and_stops_no_co
     send(1);
     const tally found = tally_of(logchute({"tail", "-n", "all", "--no-follow"}).out);
     EXPECT_GT(found.announced, 0);
-    EXPECT_GT(found.arrived, 10'000);
+    EXPECT_GT(found.arrived, 9000);
     EXPECT_EQ(found.arrived + found.announced, sent.size());
     EXPECT_EQ(running.stop_with(SIGINT), 0);
   }

@@ -60,6 +60,25 @@ TEST_F(a_trickle, waits_in_few_batches_and_comes_whole_in_the_end) {
   EXPECT_THAT(dumped(name.name()), testing::IsEmpty());
 }
 
+TEST_F(a_trickle, comes_in_one_enlarged_delivery_but_a_large_record_comes_alone) {
+  logged.insert(logged.end(), {noise(MiB + KiB, 1), "after it", "and the last"});
+  for (std::size_t i = count; i < logged.size(); ++i) {
+    ASSERT_TRUE(writers[0].write(logged[i]));
+    while (kept_up.size() <= i) take(*healthy, kept_up);
+  }
+  strings caught_up;
+  std::vector<std::uint64_t> sizes;
+  while (caught_up.size() < logged.size()) {
+    backlog::delivery next = failing->next().value();
+    if (next.records->empty()) continue;
+    failing->enlarge(next, 4 * MiB);
+    sizes.push_back(next.records->next_seq - next.records->first_seq);
+    for (const entry each : entries(next.records->bytes.view())) caught_up.emplace_back(each.body);
+  }
+  EXPECT_THAT(sizes, testing::ElementsAre(count, 1, 2));
+  EXPECT_TRUE(caught_up == logged);
+}
+
 // A file that keeps up, beside streams that have stopped in the middle of a delivery.
 class stuck_streams : public testing::Test {
  protected:
