@@ -47,9 +47,6 @@ using make_command = std::function<command(const std::string& name, const std::s
                                            const std::string& example)>;
 std::vector<command_spec> all_commands();
 
-// Runs the command that the arguments name, and returns its exit status.
-int run_command_line(int count, const char* const* arguments);
-
 void add_collect(const make_command& make);
 void add_check(const make_command& make);
 void add_run(const make_command& make);

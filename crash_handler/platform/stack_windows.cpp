@@ -49,8 +49,6 @@ HANDLE symbol_session() {
 
 }  // namespace
 
-std::size_t thread_id() { return ::GetCurrentThreadId(); }
-
 // The name stays empty on Windows, because asking for it would allocate memory.
 void find_thread_name(name_text&) {}
 

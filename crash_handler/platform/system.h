@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "crash_handler/report.h"
+#include "shared/platform/thread_id.h"
 #include "shared/util/function_ref.h"
 
 namespace logchute::crash {
@@ -29,8 +30,7 @@ bool run_guarded(function_ref<void()> step);
 
 // The calling thread ---------------------------------------------------------------------------
 
-// Returns the same thread id that spdlog puts in its records.
-std::size_t thread_id();
+using platform::thread_id;
 void find_thread_name(name_text& into);
 
 // The stack. Call these only inside run_guarded(). ---------------------------------------------

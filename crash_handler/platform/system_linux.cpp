@@ -64,8 +64,6 @@ void find_program_path(module_info& into) {
 
 }  // namespace
 
-std::size_t thread_id() { return static_cast<std::size_t>(::syscall(SYS_gettid)); }
-
 void find_thread_name(name_text& into) {
   std::array<char, 17> name{};
   ::prctl(PR_GET_NAME, name.data());

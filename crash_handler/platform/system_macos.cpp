@@ -8,12 +8,6 @@
 
 namespace logchute::crash {
 
-std::size_t thread_id() {
-  std::uint64_t id = 0;
-  ::pthread_threadid_np(nullptr, &id);
-  return id;
-}
-
 void find_thread_name(name_text& into) {
   std::array<char, 64> name{};
   ::pthread_getname_np(::pthread_self(), name.data(), name.size());
