@@ -37,7 +37,8 @@ struct watched_writer {
   platform::process_watch ask_system;  // empty if the system does not watch the process for us
   std::optional<clock::time_point> gone_at;
   std::optional<writer_end> end;
-  // Once the reader has completed a higher ticket, it has seen all the records of the process.
+  // The queue's ticket counter just after the process had gone. Once the reader has read past that
+  // value, it has seen all the records of the process.
   std::uint64_t barrier = 0;
 };
 

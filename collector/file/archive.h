@@ -41,7 +41,8 @@ class archive {
 
   const path_template names_;
   const archive_options options_;
-  std::optional<std::map<std::string, std::int64_t>> newest_stamps_;  // by live path
+  // The time stamp of each live file's newest rotated file, by the live file's path.
+  std::optional<std::map<std::string, std::int64_t>> newest_stamps_;
 
   clock::time_point next_scan_;  // used only by thread_
 

@@ -12,9 +12,9 @@ namespace logchute {
 void give_back_storage(const mapped_queue& queue, std::span<const std::uint32_t> blocks,
                        layout::owner_id owner);
 
-// Gives back the storage of nearly all free blocks, including the primary blocks. The next process
-// to open the queue allocates those again. A few blocks keep their storage, in case the file system
-// is full by then.
+// Gives back the storage of nearly all free blocks, including the first (primary) blocks, which
+// usually keep theirs. The next process to open the queue allocates those again. A few blocks keep
+// their storage, in case the file system is full by then.
 void give_back_all_storage(const mapped_queue& queue, layout::owner_id owner);
 
 // The reader calls this to give back the storage of the reserve's rows in the block table. It does
