@@ -151,13 +151,17 @@ collector_starter::collector_starter(const mapped_queue& queue, collector_comman
 
 void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseconds timeout,
                                const notices& told) {
-  constexpr std::uint64_t retry_ms = 1000 * retry_seconds;
   const std::uint64_t now_ms = steady_ms();
   layout::header& header = queue.header();
 
   // Load this before looking for a collector, so that the exchange fails if another sink starts
   // one.
   std::uint64_t last = header.start_attempt.load();
+  // A collector that hangs before it attaches never exits. Doubling the wait keeps their number
+  // low.
+  const bool is_own_attempt = last != 0 && last == own_attempt_.load(relaxed);
+  const std::uint64_t retry_ms = std::uint64_t{1000 * retry_seconds}
+                                 << (is_own_attempt ? hung_starts_.load(relaxed) : 0);
   const bool on_its_way = (last & 1) != 0 && now_ms + retry_ms - (last >> 1) < 2 * retry_ms;
   if (on_its_way || queue.is_watched() || queue.has_reader() ||
       !header.start_attempt.compare_exchange_strong(last, now_ms << 1 | 1)) {
@@ -172,6 +176,13 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
   }
 
   header.start_command.store(command_hash_);
+  own_attempt_.store(now_ms << 1 | 1, relaxed);
+  if (!is_own_attempt) {
+    hung_starts_.store(0, relaxed);
+  } else if (hung_starts_.fetch_add(1, relaxed) == 0) {
+    told.say(label() + " was started, but has not opened " + queue.name().label() +
+             ", so records wait there; see with a debugger where its start hangs");
+  }
   std::optional<std::string> words;
   try {
     platform::detached_process collector =
@@ -187,12 +198,14 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
   header.start_attempt.fetch_and(~std::uint64_t{1});
   words->erase(words->find_last_not_of("\r\n") + 1);
   std::ranges::replace(*words, '\n', ' ');
-  const std::string program =
-      command_.launch != nullptr ? "inside this program" : command_.words.front();
-  report_failure("the collector " + printable(program) + " did not start, so records wait in " +
-                     queue.name().label() + ": " +
+  report_failure(label() + " did not start, so records wait in " + queue.name().label() + ": " +
                      (words->empty() ? "it gave no reason" : printable(*words)),
                  told);
+}
+
+std::string collector_starter::label() const {
+  return "the collector " +
+         (command_.launch != nullptr ? "inside this program" : printable(command_.words.front()));
 }
 
 void collector_starter::report_failure(const std::string& text, const notices& told) {

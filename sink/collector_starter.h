@@ -45,6 +45,7 @@ class collector_starter {
 
  private:
   void ensure(const mapped_queue& queue, std::chrono::milliseconds timeout, const notices& told);
+  [[nodiscard]] std::string label() const;
   void report_failure(const std::string& text, const notices& told);
 
   collector_command command_;
@@ -53,6 +54,8 @@ class collector_starter {
   std::atomic<bool> failing_ = false;
   std::atomic<bool> told_of_other_command_ = false;
   std::atomic<std::int64_t> last_try_ = 0;
+  std::atomic<std::uint64_t> own_attempt_ = 0;  // what this object last stored in start_attempt
+  std::atomic<unsigned> hung_starts_ = 0;       // collectors in a row that never attached
 };
 
 }  // namespace logchute::detail

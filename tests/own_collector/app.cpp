@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <thread>
 
 namespace {
 
@@ -19,6 +20,9 @@ struct static_logging {
   static_logging() {
     if (logchute::is_collector_copy() && std::getenv("FAIL_IN_COPY") != nullptr) {
       throw std::runtime_error("the lock is taken");
+    }
+    if (logchute::is_collector_copy() && std::getenv("HANG_IN_COPY") != nullptr) {
+      std::this_thread::sleep_for(std::chrono::minutes(2));
     }
     log.set_pattern("%n: %v");
     log.info("before main");

@@ -167,6 +167,13 @@ class OwnCollector(CopyTest):
         del self.site.environment["FAIL_IN_COPY"]
         self.assertEqual(self.finish(self.start()).count("before main"), 3)
 
+    def test_a_copy_that_hangs_in_an_initialiser_is_reported(self):
+        self.site.environment["HANG_IN_COPY"] = "1"
+        app = self.start()
+        eventually(lambda: self.say(app, "waiting") or "has not opened" in app.err.read_text())
+        app.kill()
+        app.wait()
+
     def test_a_setuid_or_setgid_program_is_refused_on_both_sides(self):
         program = self.installed()
         for mode in (0o4755, 0o2755):
