@@ -18,7 +18,8 @@ int check(const configuration_source& source) {
     if (!each.journal.path.empty()) row("journal", each.journal.path);
     if (!each.crash_folder.path.empty()) row("crashes", each.crash_folder.path);
     for (const forward_options& to : each.forwarders) {
-      row("forward", to.backend.text() + " as " + to.name);
+      row("forward",
+          to.backend.text() + " as " + to.name + (to.proxy ? " through " + to.proxy->label() : ""));
     }
     if (!each.streams.listen.empty()) row("listen", each.streams.listen);
   }
