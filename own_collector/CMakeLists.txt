@@ -7,6 +7,10 @@ if(NOT LOGCHUTE_BUILD_COLLECTOR)
   return()
 endif()
 
+if(NOT LOGCHUTE_INSTALL)
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)  # built only if a program links it
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS platform/*.cpp)
 logchute_other_systems(others)
 list(FILTER sources EXCLUDE REGEX "_(${others})\\.cpp$")
