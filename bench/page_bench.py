@@ -2,6 +2,7 @@
 """Measures the page of `logchute web` under a steady flood, or takes its picture."""
 
 import argparse
+import json
 import os
 import random
 import subprocess
@@ -9,11 +10,13 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, closing
+from datetime import datetime, timezone
 from pathlib import Path
+from typing import Any, Iterator
 
 sys.dont_write_bytecode = True
 sys.path += [str(Path(__file__).resolve().parents[1] / "tests" / f) for f in ("stream", "watch")]
-from browser import Browser  # noqa: E402
+from browser import Browser, Chromium  # noqa: E402
 from harness import Process, Site, eventually  # noqa: E402
 
 SECONDS = 8
@@ -25,8 +28,8 @@ for (let last = performance.now(); last < end; ) {
   await new Promise(requestAnimationFrame);
   gaps.push(performance.now() - last);
   last = performance.now();
-  const title = document.getElementById("log").lastChild.firstChild.title;
-  ages.push(Date.now() - Date.parse(title.split("\\n")[0]));
+  const time = document.getElementById("rows").lastChild.firstChild.textContent;
+  ages.push(Date.now() - Date.parse(time.replace(" ", "T")));
 }
 const at = (values, share) => values.sort((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 return [gaps.length / arguments[0], at(gaps, 1), at(ages, 0.5)];
@@ -56,6 +59,7 @@ def processor_seconds(process: Process) -> float:
 
 def measure(site: Site, page: Browser, rate: int) -> None:
     collector = site.collect()
+    page.resize(1100, 640)
     page.visit(site.run("web").lines()[0])
     stop = threading.Event()
     thread = threading.Thread(target=flood, args=(writer(site, "flood"), rate, stop))
@@ -66,9 +70,9 @@ def measure(site: Site, page: Browser, rate: int) -> None:
         frames, longest, age = page.run(WATCH_FRAMES, SECONDS)
         share = (processor_seconds(collector) - before) / SECONDS
         print(
-            f"{rate:,} records/s (the page says {page.text('#rate b')}):"
+            f"{rate:,} records/s (the page says {page.text('#rate dd')}):"
             f" {frames:.0f} frames/s, the longest {longest:.0f} ms;"
-            f" the newest row is {age:.0f} ms old; {page.text('#skipped') or 'none skipped'};"
+            f" the newest row is {age:.0f} ms old;"
             f" the collector takes {share:.0%} of a core"
         )
     finally:
@@ -76,35 +80,43 @@ def measure(site: Site, page: Browser, rate: int) -> None:
         thread.join()
 
 
-def take_picture(site: Site, page: Browser, path: Path) -> None:
-    """Of a made-up shop, after a minute in which its traffic wanders."""
+def shop_records() -> Iterator[dict[str, Any]]:
+    """The last hour of a made-up shop, in which payments failed for some minutes."""
+    dice, now = random.Random(1), time.time()
+    at, order, pace = now - 3600, 4000, 4.0
+    while at < now:
+        order += 1
+        pace = min(max(pace + dice.gauss(0, 0.04), 2.5), 6)
+        failing = now - 1150 < at < now - 700 or at > now - 2
+        slow = failing and dice.random() < 0.7
+        wait = dice.randrange(5000, 5400) if slow else dice.randrange(9)
+        lines: list[tuple[str, str, str, dict[str, Any]]] = [
+            ("info", "orders", f"paying order={order}", {"order": order}),
+            ("debug", "db.pool", f"got a connection wait_ms={wait}", {"wait_ms": wait}),
+            ("error", "payments", f"payment timed out order={order}", {"order": order}) if slow else
+            ("info", "http", f"POST /orders 201 in {dice.uniform(2, 9):.1f} ms", {}),
+        ]
+        if failing and dice.random() < 0.3:
+            lines.insert(1, ("warning", "db.pool", "all 2 connections are busy", {}))
+        for level, logger, message, fields in lines:
+            at += dice.expovariate(3 * pace)
+            yield {"time": datetime.fromtimestamp(at, timezone.utc).isoformat(), "level": level,
+                   "logger": logger, "message": message, **fields, "request_id": f"r-{order}"}
+
+
+def show_shop(site: Site, page: Browser) -> None:
     os.chdir(site.folder)
     site.queue = "./shop"
-    site.collect()
-    orders, http, queries = (writer(site, name) for name in ("orders", "http", "db.query"))
-    page.devtools(
-        "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}]
-    )
-    page.resize(1000, 500)
+    site.collect("--journal", "journal")
+    site.run("send", "--input", "json", given="\n".join(map(json.dumps, shop_records())).encode())
     page.visit(site.run("web").lines()[0])
-    dice, rate = random.Random(1), 40_000.0
-    for _ in range(600):
-        rate = min(max(rate + dice.gauss(0, 3500), 10_000), 110_000)
-        reads = (f"read item {dice.randrange(999)} in 0.{tenth} ms\n" for tenth in (4, 2, 7, 3))
-        say(queries, "".join(reads) * int(rate / 40))
-        time.sleep(0.1)
-    for order in range(4711, 4714):
-        say(http, f"POST /orders 201 in {dice.uniform(2, 9):.1f} ms\n")
-        time.sleep(0.03)
-        say(orders, f"order {order} filled qty={dice.randrange(90)} px={dice.uniform(9, 99):.2f}\n")
-        if order == 4711:
-            site.send(b"all 16 connections are busy", logger="db.pool", level="warning")
-            answer = b'{"id":4711,"state":"held"},' * 9000
-            site.send(b"gateway answered " + answer, logger="payments")
-        if order == 4712:
-            trace = "card declined for order 4712\n  at charge()\n  at checkout()"
-            site.run("send", "--logger", "payments", "--level", "error", trace)
-    eventually(lambda: "KiB" in page.text("#largest"))
+
+
+def take_picture(site: Site, page: Browser, path: Path) -> None:
+    page.resize(1280, 760)
+    show_shop(site, page)
+    page.click("#rows .error")
+    eventually(lambda: page.texts("#neighbours .open") and page.text("#rate dd") != "–")
     path.write_bytes(page.picture())
 
 
@@ -116,7 +128,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with ExitStack() as cleanup:
         site = cleanup.enter_context(closing(Site(arguments.program)))
-        page = Browser(site)
+        page = Chromium(site, dark=True)
         cleanup.callback(page.quit)
         if arguments.picture:
             take_picture(site, page, arguments.picture.resolve())

@@ -25,8 +25,9 @@ int print_page_address(const queue_choice& choice) {
 
 void add_web(const make_command& make) {
   const auto choice = std::make_shared<queue_choice>();
-  command declared = make("web", "Print the address of a page with a live tail and plots",
-                          "logchute web --queue shop");
+  command declared =
+      make("web", "Print the address of a page to follow, search and count the records",
+           "logchute web --queue shop");
   choice->add_to(declared);
   declared.on_run([choice] { return print_page_address(*choice); });
 }

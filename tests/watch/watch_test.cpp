@@ -221,7 +221,8 @@ TEST_F(watching, web_prints_one_address_whose_token_guards_all_but_the_empty_pag
   write_file(browser.token_file, "wrong");
   EXPECT_THAT(get("/", browser), StartsWith("<!doctype html>"));
   EXPECT_THAT(get("/", browser), Not(HasSubstr(loopback.token)));
-  for (const char* path : {"/records", "/records/1", "/status", "/metrics", "/health"}) {
+  for (const char* path : {"/records", "/records/1", "/search", "/counts", "/coverage", "/crashes",
+                           "/status", "/metrics", "/health", "/page/../status"}) {
     EXPECT_THAT(get(path, browser), StartsWith("401 "));
   }
   write_file(browser.token_file, loopback.token);

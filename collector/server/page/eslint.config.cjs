@@ -1,7 +1,8 @@
 const { recommended } = require("@eslint/js").configs;
 
-const browser = `AbortController AbortSignal Blob TextDecoderStream URLSearchParams clearTimeout
-  document fetch history location performance sessionStorage setInterval setTimeout window`;
+const browser = `AbortController AbortSignal Blob Node ResizeObserver TextDecoderStream
+  URLSearchParams clearTimeout document fetch getSelection history localStorage location navigator
+  performance setInterval setTimeout structuredClone window`;
 
 module.exports = [
   recommended,
@@ -13,6 +14,7 @@ module.exports = [
     rules: {
       eqeqeq: "error",
       "max-len": ["error", 100],
+      "no-control-regex": "off", // the page looks for terminal codes
       "no-shadow": "error",
       "prefer-const": "error",
     },

@@ -1,0 +1,137 @@
+// New records, from a subscription. They wait here until the list draws them.
+
+import { Refusal, get, parseJson, sleep } from "./api.js";
+
+// The list draws this many ordinary records at once after a quiet time, and as many errors.
+const BURST_ROWS = 1000;
+const ROWS_A_TICK = 100; // in the long run
+
+// Errors and the collector's own warnings, such as loss notices, are never skipped.
+const IMPORTANT =
+  /^ *\{"seq":\d+,"time":"[^"]*","level":"(?:error|critical|warning","logger":"logchute)"/;
+// The collector ends the start of a large message with this.
+const CUT_MARK = / \[bytes \S+ of (\d+); logchute show (\d+)(?: --queue .+)?\]$/;
+
+// A large record may come in fragments if --large-size is small. Its first stands for it.
+const isLaterFragment = (line) => line.endsWith("e}") && JSON.parse(line).offset > 0;
+
+function parseRecord(line) {
+  const record = parseJson(line);
+  const mark = record.message.endsWith("]") && CUT_MARK.exec(record.message.slice(-2000));
+  if (mark && Number(mark[2]) === record.seq) record.size = Number(mark[1]);
+  if (record.more) record.command = `logchute show ${record.seq}`;
+  return record;
+}
+
+// Lines wait as text, and only those that are drawn are parsed. That is what keeps a flood cheap.
+export class LiveRecords {
+  waiting = 0;
+  #recent = []; // lines
+  #important = []; // the older lines that are kept, each with the number skipped before it
+  #skipped = 0; // between #important and #recent
+  #overflowed = false;
+  #room = { recent: BURST_ROWS, important: BURST_ROWS };
+
+  #filters;
+  #cursor;
+  #onRefusal;
+  #control = null;
+
+  constructor(filters, cursor, onRefusal) {
+    this.#filters = filters;
+    this.#cursor = cursor;
+    this.#onRefusal = onRefusal;
+  }
+
+  // Call this at a steady pace. It lets take() give more rows.
+  tick() {
+    for (const kind of ["recent", "important"]) {
+      this.#room[kind] = Math.min(this.#room[kind] + ROWS_A_TICK, BURST_ROWS);
+    }
+  }
+
+  // Each item is a record, or the number of records that are skipped at that place. If there are
+  // too many errors to draw, `continues` is false: the items are then only the end of the log.
+  take() {
+    this.#skipAllBut(this.#room.recent, this.#room.important);
+    const items = [
+      ...this.#important.flatMap(({ skipped, line }) => [skipped, parseRecord(line)]),
+      this.#skipped,
+      ...this.#recent.map(parseRecord),
+    ].filter(Boolean);
+    const continues = !this.#overflowed;
+    this.#room.recent -= this.#recent.length;
+    this.#room.important -= this.#important.length;
+    this.#recent = [];
+    this.#important = [];
+    this.#skipped = this.waiting = 0;
+    this.#overflowed = false;
+    return { items, continues };
+  }
+
+  #add(line) {
+    this.waiting++;
+    if (this.#recent.push(line) === 2 * BURST_ROWS) this.#skipAllBut(BURST_ROWS, BURST_ROWS);
+  }
+
+  #skipAllBut(recent, important) {
+    for (const line of this.#recent.splice(0, this.#recent.length - recent)) {
+      if (IMPORTANT.test(line)) {
+        // Without the copy, the line would keep the whole piece of the stream that it came in.
+        this.#important.push({ skipped: this.#skipped, line: structuredClone(line) });
+        this.#skipped = 0;
+      } else {
+        this.#skipped++;
+      }
+    }
+    if (this.#important.splice(0, this.#important.length - important).length) {
+      this.#overflowed = true;
+    }
+  }
+
+  stop() {
+    this.#control?.abort();
+    this.#control = null;
+  }
+
+  // Goes on from where it was, so that nothing repeats and the collector announces any gap.
+  async start() {
+    if (this.#control) return;
+    const { signal } = (this.#control = new AbortController());
+    for (; !signal.aborted; await sleep(1000)) {
+      try {
+        await this.#read(signal);
+        if (this.#filters.has("until")) return;
+      } catch (failure) {
+        // The header tells of a collector that has gone.
+        if (signal.aborted || !(failure instanceof Refusal)) continue;
+        this.#onRefusal(failure.message);
+        if (failure.status !== 503) return;
+      }
+    }
+  }
+
+  async #read(signal) {
+    const own = { ordered: 1, cursors: 1, details: 1, bytes: "0-999", cursor: this.#cursor };
+    const answer = await get("/records", [...this.#filters, ...Object.entries(own)], signal);
+    this.#onRefusal("");
+
+    const reader = answer.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    let batch = []; // held back until its cursor comes
+    for (let chunk; !(chunk = await reader.read()).done && !signal.aborted;) {
+      const lines = chunk.value.split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop();
+      for (const line of lines) {
+        if (line.trimStart().startsWith('{"cursor":')) {
+          this.#cursor = JSON.parse(line).cursor;
+          for (const each of batch) this.#add(each);
+          batch = [];
+        } else if (!isLaterFragment(line)) {
+          batch.push(line);
+        }
+      }
+    }
+  }
+}
