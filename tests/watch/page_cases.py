@@ -224,6 +224,14 @@ class Reading(PageTest):
         self.site.run("flush")
         self.shows("one", *["two"] * self.site.file.read_text().count("two"))
 
+    def test_after_a_long_absence_the_list_starts_again_at_the_end(self):
+        self.open()
+        self.page.click("#crashes-tab")
+        self.site.send(*numbered(300))
+        self.page.run("const now = Date.now; Date.now = () => now() + 3600e3")
+        self.page.click("#records-tab")
+        self.shows(*numbers(100, 300))
+
     def test_colours_line_ends_and_directions_are_readable_and_searchable(self):
         self.open()
         link = "\x1b]8;;https://gcc.gnu.org/\x07-Wall\x1b]8;;\x07"

@@ -14,6 +14,7 @@ import { change, filters, view } from "./view.js";
 const KEPT_ROWS = 2000;
 const PAGE_ROWS = 200;
 const TICK_MS = 200;
+const LONG_ABSENCE_MS = 60_000;
 const NEAR_EDGE_PX = 400;
 
 const keyOf = (record) => `${placeOf(record)} ${record.lost}`;
@@ -33,7 +34,7 @@ export class RecordList {
   #hasNewer = false;
   #startText = ""; // what to say above the oldest match
   #live = null; // null unless the list reaches the end of the log
-  #visible = true;
+  #hiddenAt = null;
 
   #pausedBy = null; // "user", or "record" while a record is open
   #pointerIsDown = false;
@@ -89,8 +90,11 @@ export class RecordList {
   // A list that nobody looks at costs the collector nothing, and holds none of the browser's six
   // connections to it.
   setVisible(visible) {
-    this.#visible = visible;
-    if (visible) this.#live?.start();
+    const awayFor = visible ? Date.now() - (this.#hiddenAt ?? Date.now()) : 0;
+    this.#hiddenAt = visible ? null : (this.#hiddenAt ?? Date.now());
+    // Catching up could mean reading gigabytes, of which the list would show only the end.
+    if (awayFor > LONG_ABSENCE_MS && this.#live && this.#isFollowing()) this.load();
+    else if (visible) this.#live?.start();
     else this.#live?.stop();
   }
 
@@ -220,7 +224,7 @@ export class RecordList {
     const onRefusal = (why) => this.#newer.stop(why && `No new records arrive: ${why}`);
     this.#live?.stop();
     this.#live = cursor && new LiveRecords(this.#filters, cursor, onRefusal);
-    this.setVisible(this.#visible);
+    if (!this.#hiddenAt) this.#live?.start();
   }
 
   #pause(by) {
@@ -245,17 +249,21 @@ export class RecordList {
     return !getSelection().isCollapsed && this.#rows.contains(getSelection().anchorNode);
   }
 
+  #isFollowing() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#log;
+    const atEnd = scrollTop + 4 >= Math.min(this.#pinnedAt, scrollHeight - clientHeight);
+    return atEnd && !this.#pausedBy && !this.#pointerIsDown && !this.#hasSelection();
+  }
+
   #tick() {
-    if (!this.#visible) return;
+    if (this.#hiddenAt) return;
     const { scrollTop, scrollHeight, clientHeight } = this.#log;
     const toEnd = scrollHeight - clientHeight - scrollTop;
-    const atEnd = toEnd < 4 || scrollTop + 4 >= this.#pinnedAt;
-    const isHeld = this.#pausedBy || this.#pointerIsDown || this.#hasSelection();
     const isPaging = this.#newer.running || (this.#hasOlder && this.#older.running);
 
     this.#live?.tick();
     if (this.#ready && !isPaging) {
-      if (this.#live?.waiting && atEnd && !isHeld) this.#drawNew();
+      if (this.#live?.waiting && this.#isFollowing()) this.#drawNew();
       else if (this.#hasOlder && !this.#older.failed && scrollTop < NEAR_EDGE_PX) this.#loadOlder();
       else if (this.#hasNewer && !this.#newer.failed && toEnd < NEAR_EDGE_PX) this.#loadNewer();
     }
