@@ -26,6 +26,7 @@ for word; do
       libraries="$libraries$word;"
       ;;
     -l* | -pthread) libraries="$libraries$word;" ;;
+    -Wl,--start-group | -Wl,--end-group) set -- "$@" "$word" ;;
     # These options are only for a whole program.
     -Wl,* | -Xlinker | -pie | -rdynamic | -static* | -s | -fuse-ld=mold | -fsanitize=* | --coverage) ;;
     *) set -- "$@" "$word" ;;

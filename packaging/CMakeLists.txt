@@ -1,5 +1,5 @@
 # What an installed command comes with on POSIX systems.
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_executable(write_manual manual.cpp)
   logchute_internal(write_manual)
   target_link_libraries(write_manual PRIVATE logchute_collector)
@@ -7,6 +7,12 @@ if(NOT CMAKE_CROSSCOMPILING)
     COMMAND write_manual ${CMAKE_CURRENT_SOURCE_DIR}/logchute.1.in logchute.1
     DEPENDS write_manual logchute.1.in)
   add_custom_target(manual ALL DEPENDS logchute.1)
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(old_glibc OBJECT EXCLUDE_FROM_ALL old_glibc_linux.cpp)  # for cmake/portable.cmake
+  logchute_internal(old_glibc)
+  set_target_properties(old_glibc PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
 
 if(NOT LOGCHUTE_INSTALL)

@@ -5,6 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/packages.sh
 source scripts/packages.sh
+# shellcheck source=scripts/build.sh
+source scripts/build.sh
 
 common=(cmake ninja-build googletest libspdlog-dev libfmt-dev libxxhash-dev)
 
@@ -16,13 +18,15 @@ need_collector_libraries() {
   need_conda "$PWD/build/$1-libraries" --platform "$2" --no-deps openssl=3.6 zstd zlib libzlib
 }
 
-build() {
-  cmake --preset "$1" --log-level=WARNING >/dev/null
-  cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+build_all() {
+  configure "$1"
+  build "$1"
 }
 
 # One wineserver for all the tests saves seconds on each. It serves only this Wine prefix.
 start_wine() {
+  # The preloader keeps Linux from putting a heap, now and then, at an address that Wine needs.
+  need_packages wine wine64 wine64-preloader
   export WINEPREFIX=$PWD/build/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree=;mshtml='
   export LC_ALL=C.UTF-8 # Wine spells file names in the locale's encoding
   unset DISPLAY WAYLAND_DISPLAY
@@ -56,43 +60,56 @@ target=${1-}
 shift || true
 case $target in
   windows)
-    # The preloader keeps Linux from putting a heap, now and then, at an address that Wine needs.
-    need_packages "${common[@]}" g++-mingw-w64-x86-64-posix clang lld wine wine64 \
-      wine64-preloader
+    need_packages "${common[@]}" g++-mingw-w64-x86-64-posix clang lld
     need_collector_libraries windows win-64
-    build windows
+    build_all windows
     start_wine
     ctest --preset windows "$@"
     tests/package/zip.sh build/windows
+    ;;
+  zip)
+    need_packages openssl python3
+    scripts/package.sh windows
+    start_wine
+    tests/package/zip.sh build/windows-package --complete
     ;;
   macos)
     need_packages "${common[@]}" g++ clang libabsl-dev libre2-dev libssl-dev libzstd-dev zlib1g-dev
     need_conda "$PWD/build/zig" zig=0.15
     CONDA_OVERRIDE_OSX=14.4 need_collector_libraries macos osx-arm64
     export PATH=$PWD/build/zig/bin:$PATH ZIG_GLOBAL_CACHE_DIR=$PWD/build/zig-cache
-    build macos
+    build_all macos
     need_unpacked build/libcxx-16 libc++-16-dev
     tests/package/oldest_xcode.sh build/libcxx-16/usr/lib/llvm-16/include/c++/v1
     echo "Compiled and linked for macOS. None of that was run."
     echo "Now its ways of locking and taking storage, on Linux:"
-    build like-macos
+    build_all like-macos
     ctest --preset like-macos "$@"
     ;;
-  arm64)
-    need_packages "${common[@]}" g++-aarch64-linux-gnu qemu-user
-    build arm64
-    ctest --preset arm64 "$@"
+  arm64 | arm64-core)
+    need_packages openssl python3 tzdata
+    need_unpacked build/qemu qemu-user-static
+    scripts/package.sh arm64
+    if [[ $target == arm64 ]]; then
+      build arm64
+    else
+      build arm64 portable_test product_test
+      set -- --label-regex '^(portable|product)_test$' "$@"
+    fi
+    cp build/arm64/{portable/,}bin/logchute # the tests run the program that is shipped
+    scripts/with_qemu.sh tests/package/portable.sh build/arm64
+    scripts/with_qemu.sh ctest --preset arm64 "$@"
     ;;
   i686)
     need_packages "${common[@]}" g++ g++-i686-linux-gnu
-    build i686
-    build portable
+    build_all i686
+    build_all portable
     # The 32-bit tests start 64-bit child processes, and the other way round.
     LOGCHUTE_TEST_PEER=$PWD/build/i686/bin/portable_test ctest --preset portable "$@"
     LOGCHUTE_TEST_PEER=$PWD/build/portable/bin/portable_test ctest --preset i686 "$@"
     ;;
   *)
-    echo "usage: scripts/cross.sh windows|macos|arm64|i686 [CTEST OPTION...]" >&2
+    echo "usage: scripts/cross.sh windows|zip|macos|arm64|arm64-core|i686 [CTEST OPTION...]" >&2
     exit 2
     ;;
 esac

@@ -9,7 +9,7 @@ build=$1
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.h' '*.c' '*.cpp' | xargs -0 clang-format --dry-run --Werror
-files dev .ci/run '*.sh' '*.bash' | xargs -0 shellcheck --external-sources
+files dev .ci/run 'packaging/debian/p*' '*.sh' '*.bash' | xargs -0 shellcheck --external-sources
 files '*.py' | xargs -0 flake8 --max-line-length 100
 files 'bench/*.py' 'scripts/*.py' | MYPYPATH=tests/stream:tests/watch:tests/forward xargs -0 \
   mypy --cache-dir "$build/mypy" --disallow-untyped-defs --follow-imports silent

@@ -28,13 +28,28 @@ need_packages() {
   "${apt[@]}" update >&2 && "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# need_unpacked FOLDER PACKAGE: a Debian package's files, where installing it would start a server.
-need_unpacked() {
-  [[ -d $1/usr ]] || ! command -v dpkg-deb >/dev/null && return 0
-  echo "Unpacking $2 into $1" >&2
-  mkdir -p "$1"
-  (cd "$1" && apt-get -qq -o APT::Sandbox::User=root download "$2" && dpkg-deb --extract ./*.deb .)
-}
+# need_unpacked FOLDER PACKAGE...: the files of Debian packages, which are not installed. The
+# packages are for $ARCHITECTURE, if that is set.
+need_unpacked() (
+  local package folder apt=(apt-get -qq -o "APT::Sandbox::User=$(id -un)")
+  folder=$(realpath --canonicalize-missing "$1")
+  shift
+  [[ -f $folder/.packages && $(<"$folder/.packages") == "$*" ]] && return
+  command -v dpkg-deb >/dev/null || return 0
+
+  echo "Unpacking into $folder: $*" >&2
+  rm -rf "$folder"
+  mkdir -p "$folder/.apt/partial"
+  cd "$folder/.apt" || exit
+  if [[ ${ARCHITECTURE-} ]]; then
+    apt+=(-o "APT::Architecture=$ARCHITECTURE" -o "APT::Architectures=$ARCHITECTURE"
+      -o "Dir::State::lists=$PWD" -o "Dir::Cache=$PWD" -o Dir::State::status=/dev/null)
+    "${apt[@]}" update
+  fi
+  "${apt[@]}" download "$@"
+  for package in ./*.deb; do dpkg-deb --extract "$package" ..; done
+  echo "$*" >../.packages
+)
 
 # need_conda PREFIX PACKAGE...: an environment at PREFIX with these conda-forge packages.
 need_conda() {

@@ -9,7 +9,8 @@ function(logchute_test name)
   add_executable(${name} ${arg_SOURCES})
   logchute_internal(${name})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${name})
 endfunction()
 
 # logchute_python_tests(<name>... [HELPERS <folder>...])
@@ -18,7 +19,7 @@ endfunction()
 # registers every such file. The tests find the command in $LOGCHUTE, and can import the modules of
 # tests/stream and of the HELPERS folders. They run only on Linux.
 function(logchute_python_tests)
-  if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR CMAKE_CROSSCOMPILING)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
   endif()
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "HELPERS")

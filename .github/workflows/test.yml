@@ -16,7 +16,7 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 90
+    timeout-minutes: 120
     container:
       image: debian:12
       # Some tests mount a small file system or make a network namespace, and queues need room.
@@ -30,10 +30,13 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: ./dev test
       - run: ./dev test package
+      - run: ./dev test interfaces
       - run: ./dev test upgrade
       - run: ./dev test newest && ./dev test asan && ./dev test tsan
         if: runner.arch == 'X64'
-      - run: ./dev package
+      - run: ./dev test zip
+        if: runner.arch == 'X64'
+      - run: ./dev package linux image
       - uses: actions/upload-artifact@v4
         with:
           name: packages-${{ matrix.runner }}
@@ -53,7 +56,7 @@ jobs:
       - run: cpack --config build/CPackConfig.cmake -C Release
       - uses: actions/upload-artifact@v4
         with:
-          name: packages-windows
+          name: packages-windows-msvc
           path: build/packages/logchute*
 
   macos:

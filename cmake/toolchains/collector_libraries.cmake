@@ -1,6 +1,6 @@
-# The collector's libraries in a cross build; debian_libraries.cmake includes this. scripts/cross.sh
-# has put conda-forge's builds for the target in build/<preset>-libraries, and Debian's sources in
-# build/sources.
+# The collector's libraries in a cross build; debian_libraries.cmake includes this. A script has put
+# OpenSSL, zlib and zstd for the target in build/<preset>-libraries, and Debian's sources of the rest
+# in build/sources.
 set(sources ${PROJECT_SOURCE_DIR}/build/sources)
 cmake_path(GET PROJECT_BINARY_DIR FILENAME preset)
 set(prefix ${PROJECT_SOURCE_DIR}/build/${preset}-libraries)
@@ -89,7 +89,7 @@ list(FILTER apart INCLUDE REGEX "/(demangle|dfa|nfa|numbers|prefilter|prefilter_
 set_source_files_properties(${apart} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Windows looks for a program's DLLs beside it.
-if(WIN32)
+if(EXISTS ${prefix}/Library/bin)
   foreach(library libcrypto-3-x64 libssl-3-x64 zlib zstd)
     file(COPY ${prefix}/Library/bin/${library}.dll DESTINATION ${PROJECT_BINARY_DIR}/bin)
     install(FILES ${prefix}/Library/bin/${library}.dll DESTINATION bin)
@@ -97,4 +97,6 @@ if(WIN32)
 endif()
 
 # Every record on these systems gets a checksum, which is very slow unless it is optimised.
-cmake_language(DEFER CALL target_compile_options logchute_queue PRIVATE -O1)
+if(BUILD_TESTING)
+  cmake_language(DEFER CALL target_compile_options logchute_queue PRIVATE -O1)
+endif()

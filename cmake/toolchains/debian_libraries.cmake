@@ -11,20 +11,22 @@ foreach(name boost toml xxhash)
   set(LOGCHUTE_${name}_INCLUDE_DIR ${borrowed_headers} CACHE PATH "")
 endforeach()
 
+option(BUILD_TESTING "Build the tests and examples" ON)  # which take -O0, to compile sooner
+
 function(logchute_borrow target)
   add_library(${target} INTERFACE IMPORTED GLOBAL)
   target_include_directories(${target} INTERFACE ${borrowed_headers})
   target_compile_definitions(${target} INTERFACE ${ARGN})
 endfunction()
 
-# Compiles a library's sources as quickly as can be, and gives it the name that its package would.
+# Compiles a library's sources, and gives it the name that its package would have.
 function(logchute_build_borrowed target headers)
   string(MAKE_C_IDENTIFIER borrowed_${target} name)
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
   add_library(${target} ALIAS ${name})
   target_include_directories(${name} SYSTEM PUBLIC ${headers})
   target_compile_features(${name} PRIVATE cxx_std_17)
-  target_compile_options(${name} PRIVATE -O0 -w)
+  target_compile_options(${name} PRIVATE -w $<$<BOOL:${BUILD_TESTING}>:-O0>)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 

@@ -42,12 +42,13 @@ class Service(InstalledTest):
         self.assertEqual(values(self.unit, "Restart"), ["always"])
 
     def make_machine(self):
-        """Returns what runs a command where /etc, /run and /var/log are the test's own."""
+        """Returns what runs a command where /etc, /run, /var/log and /var/lib are private."""
         holder = self.site.spawn(["unshare", "--mount", "sh", "-ec", f"""
             cp -a /etc {self.site.folder}/etc
             mount --bind {self.site.folder}/etc /etc
             mount -t tmpfs none /run
             mount -t tmpfs none /var/log
+            mount -t tmpfs none /var/lib
             cp -r {self.prefix}/lib/sysusers.d {self.prefix}/lib/tmpfiles.d /run
             echo made; exec sleep infinity"""])
         holder.lines(1)
@@ -58,7 +59,6 @@ class Service(InstalledTest):
         root = self.make_machine()
         set_up = example("A service with its own user").split("systemctl")[0]
         self.output(*root, "sh", "-ec", set_up)
-        self.output(*root, "install", "-d", "-o", "logchute", "/var/log/logchute")
 
         def member(user, *groups):
             return [*root, "setpriv", f"--reuid={user}", f"--regid={user}",
@@ -114,8 +114,8 @@ class Containers(InstalledTest):
         container = ["unshare", "--pid", "--net", "--mount-proc", "--kill-child", "setpriv",
                      "--reuid=1000", "--regid=1000", "--clear-groups", "--pdeathsig=KILL", "env",
                      *settings]
-        command = re.search(r"command: \[(.*)\]", pod)[1].replace('"', "").split(", ")
-        sidecar = self.site.spawn(container + command)
+        arguments = re.search(r"args: \[(.*)\]", pod)[1].replace('"', "").split(", ")
+        sidecar = self.site.spawn(container + ["logchute", *arguments])
         application = self.site.spawn(container + ["logchute", "send"], stdin=subprocess.PIPE)
         self.addCleanup(application.stdin.close)
         application.stdin.write(b"last words\n")

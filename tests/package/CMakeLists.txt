@@ -22,3 +22,8 @@ if(CRASH)
   target_link_libraries(crash PRIVATE logchute::crash_handler)
   target_compile_options(crash PRIVATE -Wall -Wextra -Wpedantic -Werror)
 endif()
+
+if(DESKTOP)
+  add_executable(desktop ${DESKTOP})
+  target_link_libraries(desktop PRIVATE logchute::collector logchute::crash_handler)
+endif()

@@ -18,6 +18,14 @@ quietly() { "$@" >step.log 2>&1 || fail "$*: $(<step.log)"; }
 
 pack() { quietly cpack --config "$built/CPackConfig.cmake" -G "$1" -B "$work/packages"; }
 
+# Sets $prefix to the folder that holds the .tar.gz's files.
+unpack_tar() {
+  pack TGZ
+  prefix=$work/unpacked
+  mkdir "$prefix"
+  tar -xzf packages/*.tar.gz -C "$prefix" --strip-components 1
+}
+
 # main_job APPLICATION LOGCHUTE...: the collector's file must be what spdlog's own sink wrote.
 main_job() {
   rm -f collected.log

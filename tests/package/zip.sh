@@ -2,7 +2,9 @@
 # Unpacks the Windows package outside the checkout, builds an outside project against it with MinGW,
 # and runs the main job under Wine. scripts/cross.sh has built the package and started Wine.
 #
-#   tests/package/zip.sh BUILD_FOLDER
+#   tests/package/zip.sh BUILD_FOLDER [--complete]
+#
+# --complete is for the package that is shipped, which must need no DLL but Windows' own.
 set -euo pipefail
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
@@ -18,4 +20,8 @@ quietly cmake --build outside
 
 unset WINEPATH # the package must bring its own DLLs
 main_job 'outside\app.exe' /usr/lib/wine/wine64 unpacked/bin/logchute.exe
+if [[ ${2-} == --complete ]]; then
+  PYTHONPATH=$root/tests/stream:$root/tests/forward PACKAGE=$work/unpacked \
+    LOGCHUTE=unpacked/bin/logchute.exe python3 -B "$root/tests/package/zip_test.py"
+fi
 echo "passed: zip"
