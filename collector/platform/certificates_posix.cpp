@@ -5,7 +5,7 @@
 #include <array>
 
 #include "collector/platform/certificates.h"
-#include "shared/platform/folders.h"
+#include "shared/platform/platform.h"
 
 namespace logchute::platform {
 namespace {
