@@ -63,9 +63,9 @@ void argument_columns::copy_added(dictionary_hints& hints) {
     }
     const auto copy = [&, offset](auto keep) {
       each.numbers.resize(each.numbers.size() + added_.size());
-      std::ranges::transform(added_, each.numbers.end() - std::ssize(added_), [=](const char* call) {
-        return keep(load<std::uint64_t>(call + offset));
-      });
+      std::ranges::transform(
+          added_, each.numbers.end() - std::ssize(added_),
+          [=](const char* call) { return keep(load<std::uint64_t>(call + offset)); });
     };
     if (each.type == float32 || each.type == float64) {
       copy([digits = each.digits](std::uint64_t bits) { return digits.keep(bits); });

@@ -13,6 +13,8 @@ constexpr std::size_t size_of_column = 32;
 constexpr std::size_t most_rules_size = 2 * MiB;
 // The calls of one step are still in the processor's cache when their arguments are copied.
 constexpr std::size_t largest_step = 256 * KiB;
+// Readers accept 4 MiB. The rest is for the last record's template.
+constexpr std::size_t largest_size = 3 * MiB + 512 * KiB;
 constexpr std::size_t largest_piece = 4 * MiB;
 
 }  // namespace
@@ -92,6 +94,7 @@ bool chunk_builder::take_plain(std::string_view& rest) {
   for (const std::uint64_t seq = (*after).seq(); !after.empty() && (*after).seq() == seq;) ++after;
   const std::string_view taken = rest.substr(0, rest.size() - after.rest().size());
   if (taken.size() <= largest_in_columns) {
+    if (size_ + taken.size() > largest_size) return false;
     for (const entry each : entries(taken)) add_plain(each);
   } else if (empty()) {
     large_ = taken;

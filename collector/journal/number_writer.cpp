@@ -23,7 +23,8 @@ number_range range_of(std::size_t count, Get get) {
   for (std::size_t i = 1; i < count; ++i) {
     // One comparison passes a value that is within the range so far, as most are.
     if (const std::uint64_t value = get(i); value - least > greatest - least) {
-      (static_cast<std::int64_t>(value) < static_cast<std::int64_t>(least) ? least : greatest) = value;
+      (static_cast<std::int64_t>(value) < static_cast<std::int64_t>(least) ? least : greatest) =
+          value;
     }
   }
   return {least, greatest - least};
@@ -50,8 +51,8 @@ class exact_divisor {
   std::uint64_t inverse_;  // of the divisor's odd part, modulo 2^64
 };
 
-// Writes the lowest `width` bytes of each get(i), as planes of `count` bytes. The inner loops have a
-// fixed length, so that compilers use vector instructions for them.
+// Writes the lowest `width` bytes of each get(i), as planes of `count` bytes. The inner loops have
+// a fixed length, so that compilers use vector instructions for them.
 template <class Get>
 void split_into_planes(std::size_t count, Get get, std::size_t width, char* planes) {
   constexpr std::size_t group = 32;

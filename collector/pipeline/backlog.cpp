@@ -62,7 +62,9 @@ void backlog::consumer::wait_for_destinations() {
   owner_.passed_.wait_for(lock, 5ms, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
     std::optional<batch_index> lead;
     for (const consumer_ptr& each : owner_.consumers_) {
-      if (each->kind_ == output_kind::streams || each->kind_ == output_kind::crash_folder || !each->shares_copies() || each->stalled_for() > 20ms) continue;
+      if (each->kind_ == output_kind::streams || each->kind_ == output_kind::crash_folder ||
+          !each->shares_copies() || each->stalled_for() > 20ms)
+        continue;
       lead = std::max({lead.value_or(0), each->position_, each->after_current_});
     }
     return !lead || position_ < *lead + most_batches_ahead;

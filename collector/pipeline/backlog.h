@@ -53,8 +53,8 @@ class backlog {
     // Passes the previous delivery, and waits for the next. Returns nothing at the deadline, after
     // interrupt(), and after stop().
     std::optional<delivery> next(clock::time_point deadline = clock::time_point::max());
-    // Appends the following batches to the current delivery, until it has about `size` bytes. During
-    // a burst it waits for them, but never for more than 2 ms at a time.
+    // Appends the following batches to the current delivery, until it has about `size` bytes.
+    // During a burst it waits for them, but never for more than 2 ms at a time.
     void enlarge(delivery& current, std::uint64_t size);
     // Call between two deliveries if nobody is waiting for them. If this consumer is far ahead of a
     // busy destination, it waits a few milliseconds. Otherwise its copies would be dropped before
