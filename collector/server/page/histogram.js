@@ -108,7 +108,7 @@ export class Histogram {
 
   async #count(ask, whole) {
     const started = performance.now();
-    this.#dueAt = started + 2000;
+    this.#dueAt = started + 1500;
     const coverage = await ask("/coverage", {}, this.#filters);
     const range = rangeOf(coverage);
     const step = roundStep((range.to - range.from) / Math.max(this.#bars.clientWidth / BAR_PX, 20));
@@ -121,7 +121,7 @@ export class Histogram {
     const { rows } = await ask("/counts", grouping, wanted);
     const took = performance.now() - started;
     if (keptUntil === -Infinity) this.#isQuick = took < QUICK_COUNT_MS;
-    this.#dueAt = started + Math.max(1500, 10 * took);
+    else this.#dueAt = Math.max(this.#dueAt, started + 10 * took);
 
     const first = roundDown(range.from, step);
     if (first !== this.#first || step !== this.#step) this.#release();
