@@ -241,7 +241,8 @@ void complete(forward_options& options) {
     options.max_size =
         options.backend.kind == backend_kind::syslog ? rsyslog_max_size : http_max_size;
   }
-  options.proxy = options.wanted_proxy.choose(options.backend.host, options.backend.needs_tunnel());
+  options.proxy = options.wanted_proxy.choose({options.backend.host, options.backend.port},
+                                              options.backend.needs_tunnel());
   check_access(options);
   const filter within_limits(options.takes);  // throws if it is too large
   make_backend(options);                      // loads the certificates

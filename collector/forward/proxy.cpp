@@ -1,4 +1,4 @@
-// The variables and their meanings are those of curl.
+// No standard defines the variables. This accepts the forms that curl, Go or Python accept.
 #include "collector/forward/proxy.h"
 
 #include <absl/strings/ascii.h>
@@ -70,8 +70,21 @@ bool is_in_network(const std::vector<unsigned char>& ip, std::string_view networ
 bool is_in_domain(std::string_view host, std::string_view domain) {
   if (host.ends_with('.')) host.remove_suffix(1);
   if (domain.ends_with('.')) domain.remove_suffix(1);
+  if (domain.starts_with("*.")) domain.remove_prefix(1);
   if (domain.starts_with('.')) domain.remove_prefix(1);
   return host == domain || host.ends_with('.' + std::string(domain));
+}
+
+// `entry` is "*", a domain or a network. It may end in a port, as in "[::1]:9200".
+bool covers(std::string_view entry, const address& backend) {
+  if (const std::string port = fmt::format(":{}", backend.port);
+      entry.ends_with(port) && ip_bytes(entry).empty()) {
+    entry.remove_suffix(port.size());
+  }
+  if (entry.starts_with('[') && entry.ends_with(']')) entry = entry.substr(1, entry.size() - 2);
+  const std::vector<unsigned char> ip = ip_bytes(backend.host);
+  return entry == "*" ||
+         (ip.empty() ? is_in_domain(backend.host, entry) : is_in_network(ip, entry));
 }
 
 // Returns the first of the variables that has a value, or null.
@@ -93,13 +106,15 @@ std::string http_proxy::without_login(std::string text) const {
   return known.hidden_in(std::move(text));
 }
 
-std::optional<http_proxy> proxy_setting::choose(const std::string& host, bool tunnelled) const {
+std::optional<http_proxy> proxy_setting::choose(const address& backend, bool tunnelled) const {
   if (!from_environment) return named;
   const char* const exempt = first_set({"no_proxy", "NO_PROXY"});
-  if (exempt != nullptr && is_exempt_from_proxy(host, platform::environment(exempt))) return {};
-  // HTTP_PROXY is not read: in a CGI program, a request's header "Proxy" sets that variable.
-  const char* variable =
-      tunnelled ? first_set({"https_proxy", "HTTPS_PROXY"}) : first_set({"http_proxy"});
+  if (exempt != nullptr && is_exempt_from_proxy(backend, platform::environment(exempt))) return {};
+  // In a CGI program, the header "Proxy" of a stranger's request sets HTTP_PROXY.
+  const bool is_cgi = first_set({"REQUEST_METHOD"}) != nullptr;
+  const char* variable = tunnelled ? first_set({"https_proxy", "HTTPS_PROXY"})
+                         : is_cgi  ? first_set({"http_proxy"})
+                                   : first_set({"http_proxy", "HTTP_PROXY"});
   if (variable == nullptr) variable = first_set({"all_proxy", "ALL_PROXY"});
   if (variable == nullptr) return {};
   return parse_proxy_url(platform::environment(variable), fmt::format("${}", variable));
@@ -117,14 +132,11 @@ proxy_setting parse_proxy_setting(std::string_view typed) {
   return {.named = parse_proxy_url(std::string(typed), "this")};
 }
 
-bool is_exempt_from_proxy(std::string_view host, std::string_view no_proxy) {
-  if (no_proxy == "*") return true;
-  const std::vector<unsigned char> ip = ip_bytes(host);
+bool is_exempt_from_proxy(const address& backend, std::string_view no_proxy) {
   const std::vector<std::string> entries = absl::StrSplit(
       absl::AsciiStrToLower(std::string(no_proxy)), absl::ByAnyChar(", \t"), absl::SkipEmpty());
-  return std::ranges::any_of(entries, [&](const std::string& entry) {
-    return ip.empty() ? is_in_domain(host, entry) : is_in_network(ip, entry);
-  });
+  return std::ranges::any_of(entries,
+                             [&](const std::string& each) { return covers(each, backend); });
 }
 
 }  // namespace logchute

@@ -29,14 +29,14 @@ struct proxy_setting {
 
   // Returns nothing for a direct connection. `tunnelled` says that the backend is reached with
   // CONNECT. Throws usage_error if a variable does not hold a proxy's URL.
-  [[nodiscard]] std::optional<http_proxy> choose(const std::string& host, bool tunnelled) const;
+  [[nodiscard]] std::optional<http_proxy> choose(const address& backend, bool tunnelled) const;
   bool operator==(const proxy_setting&) const = default;
 };
 
 // Throws usage_error, which never repeats the text.
 proxy_setting parse_proxy_setting(std::string_view typed);
 
-// Whether a list in the form of $no_proxy covers the host, which is in lower case.
-bool is_exempt_from_proxy(std::string_view host, std::string_view no_proxy);
+// Whether a list in the form of $no_proxy covers the backend, whose host is in lower case.
+bool is_exempt_from_proxy(const address& backend, std::string_view no_proxy);
 
 }  // namespace logchute

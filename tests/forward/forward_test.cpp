@@ -255,20 +255,26 @@ TEST(forward_set_aside, a_line_of_version_1_gives_the_whole_record_back) {
 }
 
 TEST(forward_proxy, no_proxy_matches_whole_domains_and_networks) {
-  for (const char* list : {"*", "example.org", ".Example.ORG", "a, logs.example.org.", "a org"}) {
-    EXPECT_TRUE(is_exempt_from_proxy("logs.example.org", list)) << list;
+  for (const char* list : {"*", "example.org", ".Example.ORG", "a, logs.example.org.", "a org",
+                           "*.example.org", "a,*", "example.org:443"}) {
+    EXPECT_TRUE(is_exempt_from_proxy({"logs.example.org", 443}, list)) << list;
   }
-  for (const char* list : {"", ",", ".", "ample.org", "logs.example", "*.example.org", "a,*"}) {
-    EXPECT_FALSE(is_exempt_from_proxy("logs.example.org", list)) << list;
+  for (const char* list :
+       {"", ",", ".", "ample.org", "logs.example", "*ample.org", "example.org:80"}) {
+    EXPECT_FALSE(is_exempt_from_proxy({"logs.example.org", 443}, list)) << list;
   }
-  for (const char* list : {"192.0.2.130", "192.0.2.128/25", "::1,192.0.0.0/8"}) {
-    EXPECT_TRUE(is_exempt_from_proxy("192.0.2.130", list)) << list;
+  for (const char* list : {"192.0.2.130", "192.0.2.128/25", "::1,192.0.0.0/8", "192.0.2.130:443"}) {
+    EXPECT_TRUE(is_exempt_from_proxy({"192.0.2.130", 443}, list)) << list;
   }
   for (const char* list : {"2.130", "192.0.2.0/25", "192.0.2.130/33", "192.0.2.130/", "::/0"}) {
-    EXPECT_FALSE(is_exempt_from_proxy("192.0.2.130", list)) << list;
+    EXPECT_FALSE(is_exempt_from_proxy({"192.0.2.130", 443}, list)) << list;
   }
-  EXPECT_TRUE(is_exempt_from_proxy("2001:db8::1", "2001:DB8:0::/32"));
-  EXPECT_FALSE(is_exempt_from_proxy("2001:db8::1", "2001:db8::2"));
+  for (const char* list : {"2001:DB8:0::/32", "[2001:db8::1]", "[2001:db8::1]:443"}) {
+    EXPECT_TRUE(is_exempt_from_proxy({"2001:db8::1", 443}, list)) << list;
+  }
+  for (const char* list : {"2001:db8::2", "2001:db8::1:443", "[2001:db8::1]:80"}) {
+    EXPECT_FALSE(is_exempt_from_proxy({"2001:db8::1", 443}, list)) << list;
+  }
 }
 
 TEST(forward_protobuf, reads_what_it_writes_and_no_further_than_the_bytes_go) {

@@ -116,14 +116,16 @@ class Proxy(ForwardTest):
         said = self.problem(self.otlp, "--forward-proxy", f"ada:hush@{self.proxy.address}")
         self.assertIn("403: *** ***", said)
 
-    def test_the_variables_are_read_only_on_request_and_as_curl_reads_them(self):
+    def test_the_variables_are_read_only_on_request(self):
         self.server.start()
         url, wrong, env = self.proxy.url, f"127.0.0.1:{free_port()}", ("--forward-proxy", "env")
         clean = self.site.environment
         for variables, options, through_proxy in (
             ({"http_proxy": url, "all_proxy": url}, (), False),
             ({"http_proxy": url, "all_proxy": wrong, "https_proxy": wrong}, env, True),
-            ({"HTTP_PROXY": url}, env, False),
+            ({"HTTP_PROXY": url}, env, True),
+            ({"HTTP_PROXY": url, "REQUEST_METHOD": "GET"}, env, False),
+            ({"http_proxy": url, "no_proxy": self.server.address}, env, False),
             ({"http_proxy": "", "ALL_PROXY": url}, env, True),
             ({"http_proxy": url, "NO_PROXY": "example.org, 127.0.0.0/8"}, env, False),
             ({"no_proxy": "*"}, ("--forward-proxy", url), True),
