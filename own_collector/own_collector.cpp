@@ -32,7 +32,7 @@ constinit std::atomic<const program_start*> at_start = nullptr;
 
 // The collector writes to any path that it is given, so it must not have more rights than its user.
 void refuse_privileges() {
-  if (!platform::has_extra_privileges()) return;
+  if (!platform::started_with_privileges() && !platform::copy_would_have_privileges()) return;
   throw error(
       "a program that is setuid or setgid, or has file capabilities, cannot be its own collector; "
       "run `logchute collect` as a separate program");
@@ -59,6 +59,7 @@ int run_copy() try {
 }
 
 platform::detached_process start_copy(std::vector<std::string> command, const std::string& folder) {
+  refuse_privileges();  // again at each restart: a privileged copy would run as a second instance
   const program_start& start = *at_start.load();
   if (!start.program_id) {
     throw error("cannot start the collector, since this program's file " + start.program +

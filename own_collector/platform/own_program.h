@@ -13,8 +13,8 @@ std::string program_path();
 // Whether program_path() still leads to this program after its file has been replaced or deleted.
 bool program_path_survives_replacement();
 
-// Whether running the program's file gives, or has given, rights that its user does not have.
-bool has_extra_privileges();
+// Whether a copy that is started now could have rights that its user does not have.
+bool copy_would_have_privileges();
 
 // This process's arguments, starting with argv[0].
 std::vector<std::string> command_line_words();

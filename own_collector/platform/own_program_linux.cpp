@@ -1,5 +1,4 @@
 // Implements own_program.h on Linux.
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 
 #include <fstream>
@@ -12,7 +11,7 @@ std::string program_path() { return "/proc/self/exe"; }
 
 bool program_path_survives_replacement() { return true; }
 
-bool has_extra_privileges() { return ::getauxval(AT_SECURE) != 0 || program_is_setuid_or_setgid(); }
+bool copy_would_have_privileges() { return exec_would_set_ids(); }
 
 std::vector<std::string> command_line_words() {
   std::vector<std::string> words;

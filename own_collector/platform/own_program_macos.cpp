@@ -17,7 +17,7 @@ std::string program_path() {
 
 bool program_path_survives_replacement() { return false; }
 
-bool has_extra_privileges() { return ::issetugid() != 0 || program_is_setuid_or_setgid(); }
+bool copy_would_have_privileges() { return exec_would_set_ids(); }
 
 std::vector<std::string> command_line_words() {
   return {*::_NSGetArgv(), *::_NSGetArgv() + *::_NSGetArgc()};

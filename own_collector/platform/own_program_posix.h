@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -10,9 +11,10 @@
 
 namespace logchute::platform {
 
-// The kernel does not report the bits while the file's owner runs it. They matter then too: the
-// program may change its user before it starts a copy.
-inline bool program_is_setuid_or_setgid() {
+// The file's bits count even while its owner runs it, since the program may change its user later.
+// After seteuid(), the system treats any new program as setuid.
+inline bool exec_would_set_ids() {
+  if (::getuid() != ::geteuid() || ::getgid() != ::getegid()) return true;
   struct stat status {};
   return ::stat(program_path().c_str(), &status) == 0 &&
          (status.st_mode & (S_ISUID | S_ISGID)) != 0;

@@ -11,8 +11,7 @@ std::string program_path() {
 
 bool program_path_survives_replacement() { return false; }
 
-// A child of an elevated program has the rights that the user has already granted to that program.
-bool has_extra_privileges() { return false; }
+bool copy_would_have_privileges() { return false; }
 
 std::vector<std::string> command_line_words() { return own_arguments(); }
 

@@ -1,5 +1,6 @@
 // The Linux parts of platform.h: futexes, cgroups and information about the process.
 #include <linux/futex.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -101,6 +102,8 @@ void hide_from_thread_sanitizer([[maybe_unused]] const void* memory,
 std::string queue_path_prefix() { return "/dev/shm/logchute-" + std::to_string(::geteuid()) + '-'; }
 
 std::string process_name() { return program_invocation_short_name; }
+
+bool started_with_privileges() { return ::getauxval(AT_SECURE) != 0; }
 
 // The kernel gives namespaces the lowest free inode numbers, so 16 bits can tell them apart.
 std::uint16_t pid_namespace() {

@@ -60,6 +60,8 @@ void hide_from_thread_sanitizer(const void*, std::size_t) {}
 
 std::string process_name() { return ::getprogname(); }
 
+bool started_with_privileges() { return ::issetugid() != 0; }
+
 std::uint16_t pid_namespace() { return 0; }
 std::uint32_t process_start_time() { return 0; }
 void on_exit(void (*handler)()) { std::atexit(handler); }

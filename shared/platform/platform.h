@@ -171,6 +171,8 @@ std::string quoted_for_shell(std::string_view word);
 
 std::uint32_t process_id();
 std::string process_name();
+// Whether the program has rights that whoever started it lacks, as a setuid program has.
+bool started_with_privileges();
 // Identifies this process's pid namespace. A pid means the same process to two callers that get the
 // same value. Returns 0 if the system does not say.
 std::uint16_t pid_namespace();

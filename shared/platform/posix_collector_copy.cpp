@@ -4,6 +4,9 @@
 
 namespace logchute::platform {
 
-bool is_collector_copy() { return process_name().starts_with(collector_copy_title); }
+// Whoever starts a setuid program chooses its argv[0], and must not be able to turn off its log.
+bool is_collector_copy() {
+  return process_name().starts_with(collector_copy_title) && !started_with_privileges();
+}
 
 }  // namespace logchute::platform

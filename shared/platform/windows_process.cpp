@@ -45,6 +45,9 @@ std::string process_name() {
   return narrow(name.substr(0, name.rfind(L'.')));
 }
 
+// A child of an elevated program has the rights that the user has already granted to that program.
+bool started_with_privileges() { return false; }
+
 std::uint16_t pid_namespace() { return 0; }
 std::uint32_t process_start_time() { return 0; }
 std::string_view signal_name(int) { return {}; }

@@ -186,6 +186,16 @@ class OwnCollector(CopyTest):
             self.assertEqual((self.finish(copy), copy.returncode), ([], 1))
             self.assertIn("setuid or setgid", copy.err.read_text())
 
+    @unittest.skipUnless(os.geteuid() == 0, "only root can give a file to any group")
+    def test_the_copys_name_cannot_turn_off_the_log_of_a_setgid_program(self):
+        if os.statvfs(self.folder).f_flag & os.ST_NOSUID:
+            self.skipTest("the file system ignores the setgid bit")
+        program = self.installed()
+        os.chown(program, -1, 65534)
+        os.chmod(program, 0o2750)
+        self.finish(self.start(program=TITLE + "app", executable=program))
+        self.assertIn("app: before main", self.site.run("dump").lines())
+
     def test_the_collectors_libraries_are_private(self):
         archive = BUILD / "own_collector/liblogchute_own_collector.a"
 
