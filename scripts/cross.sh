@@ -98,7 +98,8 @@ case $target in
     fi
     cp build/arm64/{portable/,}bin/logchute # the tests run the program that is shipped
     scripts/with_qemu.sh tests/package/portable.sh build/arm64
-    scripts/with_qemu.sh ctest --preset arm64 "$@"
+    scripts/with_qemu.sh ctest --preset arm64 \
+      --exclude-regex "$(grep '^[a-z]' tests/not_under_qemu.txt | paste -sd '|')" "$@"
     ;;
   i686)
     need_packages "${common[@]}" g++ g++-i686-linux-gnu
