@@ -43,12 +43,21 @@ compressor compressor::for_byte_planes() {
   return result;
 }
 
+decompressor::decompressor() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
+  if (!context_) throw std::bad_alloc();
+}
+
+std::optional<std::size_t> decompressor::decompress(std::string_view frame, std::span<char> to) {
+  const std::size_t size =
+      ZSTD_decompressDCtx(context_.get(), to.data(), to.size(), frame.data(), frame.size());
+  return ZSTD_isError(size) != 0 ? std::nullopt : std::optional(size);
+}
+
 bool decompress(std::string_view frame, std::size_t most, byte_buffer& out) {
   char* const to = out.room(most);
-  const std::size_t size = ZSTD_decompress(to, most, frame.data(), frame.size());
-  if (ZSTD_isError(size) != 0) return false;
-  out.end_at(to + size);
-  return true;
+  const auto size = decompressor().decompress(frame, {to, most});
+  if (size) out.end_at(to + *size);
+  return size.has_value();
 }
 
 }  // namespace logchute

@@ -5,6 +5,8 @@
 #include <zstd.h>
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <string_view>
 
 #include "shared/util/byte_buffer.h"
@@ -31,6 +33,17 @@ class compressor {
   void feed(std::string_view bytes, ZSTD_EndDirective how, byte_buffer& out);
 
   std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_;
+};
+
+// Use one for many small frames, since it is slow to make.
+class decompressor {
+ public:
+  decompressor();
+  // Returns the size of the frame's contents. Nothing if it is damaged, or they do not fit.
+  std::optional<std::size_t> decompress(std::string_view frame, std::span<char> to);
+
+ private:
+  std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context_;
 };
 
 // Appends the contents of one frame. False if it is damaged, or holds more than `most` bytes.

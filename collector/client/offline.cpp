@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "collector/platform/terminal.h"
+#include "collector/query/count_records.h"
 #include "collector/query/journal_source.h"
 #include "collector/query/queue_source.h"
 #include "collector/query/selection.h"
@@ -32,23 +33,29 @@ void pass_on(const read_step& step, std::uint64_t gap_seq, const interest& wante
 void read_journal(const std::string& folder, subscription& request, const record_handler& to) {
   require_journal(folder);
   to.on_answer();
-  const filter matching(request.wanted);
+  interest wanted{filter(request.wanted), {}, request.part};
+  const filter& matching = wanted.matching;
   const stream_options options{.queue_option = " --journal " + shell_word(folder)};
-  journal_source source(folder);
+  journal_source source(folder, reading_threads::normal);
   record_reader reader(source, matching, read_request::of(request));
   if (const auto note = journal_shortfall(source.index(), request); !note.empty()) to.on_note(note);
 
+  auto next_pause = std::chrono::steady_clock::now();
   while (request.follow || !source.past_index()) {
     // Records may still be on their way to the journal when --until passes.
     const bool last_look =
         !request.follow || absl::ToUnixNanos(absl::Now() - absl::Seconds(1)) > matching.until_ns();
     if (const auto next = reader.next()) {
-      if (!next->records) continue;
-      const record_batch& records = *next->records;
-      pass_on(*next, records.first_seq, {matching, request.after, request.part}, options, to);
-      request.after.advance(position::at(records.queue_identity, records.next_seq));
-      // The newest chunks may hold one record each, and a write for each would be slow.
-      if (records.bytes.size() > 4 * KiB) to.on_pause();
+      if (const record_batch_ptr& records = next->records) {
+        wanted.after = request.after;
+        pass_on(*next, records->first_seq, wanted, options, to);
+        request.after.advance(position::at(records->queue_identity, records->next_seq));
+      }
+      // A chunk may give one record, and a write for each would be slow.
+      if (const auto now = std::chrono::steady_clock::now(); now >= next_pause) {
+        to.on_pause();
+        next_pause = now + std::chrono::milliseconds(20);
+      }
       continue;
     }
     to.on_pause();
@@ -60,6 +67,15 @@ void read_journal(const std::string& folder, subscription& request, const record
   if (const auto& all = source.index().ranges(); !all.empty()) {
     request.after.advance(position::at(all.back().last.queue, all.back().last.next_seq));
   }
+}
+
+void count_journal(const std::string& folder, const subscription& request, record_counter& into,
+                   const record_handler& to) {
+  require_journal(folder);
+  const std::string note = journal_shortfall(journal_index(folder), request);
+  if (!note.empty()) to.on_note(note);
+  journal_source source(folder, reading_threads::normal);
+  count_records(source, filter(request.wanted), into, to.on_pause);
 }
 
 void read_queue(const mapped_queue& queue, subscription& request, const record_handler& to) {

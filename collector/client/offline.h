@@ -8,6 +8,10 @@ namespace logchute {
 // Returns at the subscription's end, so it may follow the journal for ever.
 void read_journal(const std::string& folder, subscription& request, const record_handler& to);
 
+// As record_source::count().
+void count_journal(const std::string& folder, const subscription& request, record_counter& into,
+                   const record_handler& to);
+
 // Reads the records that wait in the queue now, and leaves a cursor that a collector can continue.
 void read_queue(const mapped_queue& queue, subscription& request, const record_handler& to);
 

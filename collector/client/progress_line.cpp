@@ -48,9 +48,10 @@ void progress_line::show_until_finished() {
   for (platform::mutex_lock lock(mutex_); !finished_; finishing_.wait_for(lock, 250ms)) {
     const auto now = std::chrono::steady_clock::now();
     if (now - last_output_ < 1s) continue;
-    const std::string line =
-        fmt::format("\rsearching for {} s: {} so far", (now - start) / 1s,
-                    count_of(matches_.load(std::memory_order_relaxed), "record"));
+    std::string line = fmt::format("\rsearching for {} s", (now - start) / 1s);
+    if (const std::uint64_t matches = matches_.load(std::memory_order_relaxed); matches != 0) {
+      line += fmt::format(": {} so far", count_of(matches, "record"));
+    }
     shown_size_ = line.size();
     platform::write_message(line);
   }

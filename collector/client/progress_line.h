@@ -20,6 +20,7 @@ class progress_line {
   ~progress_line() { finish(); }
 
   void count_matches(std::string_view plain_entries);
+  void set_matches(std::uint64_t count) { matches_.store(count, std::memory_order_relaxed); }
   // Call this before writing anything that may reach the terminal.
   void hide();
   void finish();

@@ -3,12 +3,15 @@
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
+#include <boost/json/parse.hpp>
 #include <thread>
 
 #include "collector/client/offline.h"
 #include "collector/platform/terminal.h"
 #include "collector/protocol/frame_reader.h"
 #include "collector/query/journal_source.h"
+#include "collector/query/record_counter.h"
+#include "collector/render/json.h"
 #include "shared/util/number.h"
 
 namespace logchute {
@@ -135,6 +138,48 @@ void download(const record_source& from, const http::request& request, std::stri
                           queue_name(from.queue.name).option()));
 }
 
+// The answer starts with spaces, which show that the collector is still counting. A line of JSON
+// follows, and then the saved counter.
+void read_counts(connection& answer, record_counter& into, const record_handler& to) {
+  std::string_view body;
+  std::size_t line_end = 0;
+  while ((line_end = (body = answer.read()).find('\n')) == body.npos) to.on_pause();
+  boost::system::error_code gives_null;
+  const boost::json::value parsed = boost::json::parse(body.substr(0, line_end), gives_null);
+  const json_view head(parsed);
+  if (head["error"].known()) throw error(head["error"].text());
+  if (const auto note = head["shortfall"].text(); !note.empty()) to.on_note(note);
+  while (body.size() - line_end - 1 < head["bytes"].count()) body = answer.read();
+  into.add_saved(body.substr(line_end + 1));
+}
+
+// False if no collector answers, or it is too old to count.
+bool count_in_collector(const record_source& from, const subscription& request,
+                        record_counter& into, const record_handler& to) {
+  const count_request& grouping = into.request();
+  http::pairs query = subscription{.wanted = request.wanted}.to_query();
+  for (const std::string& key : grouping.keys) query.emplace_back("by", key);
+  if (grouping.every.count() != 0) {
+    query.emplace_back("every", fmt::format("{}ns", grouping.every.count()));
+  }
+  query.insert(query.end(),
+               {{"utc_offset", std::to_string(grouping.utc_offset)}, {"format", "binary"}});
+
+  std::optional<connection> answer;
+  try {
+    answer.emplace(queue_name(from.queue.name), from.remote,
+                   http::request{.path = "/counts", .query = query}, 15s);
+  } catch (const unreachable&) {
+    if (from.remote.where) throw;
+    return false;
+  } catch (const http::status_error& why) {
+    if (why.status() != 404) throw;
+    return false;
+  }
+  read_counts(*answer, into, to);
+  return true;
+}
+
 }  // namespace
 
 void record_source::add_to(option_set& target) {
@@ -157,6 +202,18 @@ void record_source::check() const {
 
 void record_source::read(subscription& request, const record_handler& to) const {
   journal.empty() ? follower{*this, request, to}.run() : read_journal(journal, request, to);
+}
+
+void record_source::count(const subscription& request, record_counter& into,
+                          const record_handler& to) const {
+  if (!journal.empty()) return count_journal(journal, request, into, to);
+  if (count_in_collector(*this, request, into, to)) return;
+  record_handler counting = to;
+  counting.on_records = [&](std::uint64_t /*queue*/, std::string_view plain_entries) {
+    for (const entry each : entries(plain_entries)) into.add(decode(each));
+  };
+  subscription all = request;
+  read(all, counting);
 }
 
 void record_source::read_message(std::uint64_t seq, const std::optional<byte_range>& part,

@@ -18,6 +18,8 @@
 
 namespace logchute {
 
+class record_counter;
+
 // For a handler that has seen enough. The caller of read() must catch it.
 class stop_reading : public error {
  public:
@@ -47,6 +49,9 @@ struct record_source {
   // Reads to the end of the subscription, and advances `request.after` on the way. While it
   // follows, it reconnects whenever the collector goes away.
   void read(subscription& request, const record_handler& to) const;
+  // Counts the records of a request that does not follow. It calls to.on_pause() now and then, and
+  // never to.on_records().
+  void count(const subscription& request, record_counter& into, const record_handler& to) const;
   // Passes the message of one record, or a part of it, to take() in pieces.
   void read_message(std::uint64_t seq, const std::optional<byte_range>& part,
                     const std::function<void(std::string_view)>& take) const;

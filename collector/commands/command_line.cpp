@@ -82,6 +82,8 @@ int parse_and_run(const std::vector<std::string>& words) {
     CLI::App* declared = app.add_subcommand(each.name, each.summary);
     if (each.hidden()) declared->group("");
     declared->footer("Example:\n  " + each.example);
+    // Declaring the options of all commands would take as long as a short search does.
+    if (std::find(words.begin(), dashes, each.name) == dashes) continue;
     for (const option_spec& option : each.options.specs()) declare(*declared, option);
     declared->callback([&, declared] {
       parse_rest(*declared, each, {dashes == end ? end : dashes + 1, end});

@@ -97,17 +97,13 @@ std::vector<record_source> count_into(record_counter& counter,
   progress_line progress(true);
   std::vector<record_source> complete;
   for (const record_source& source : sources) {
-    const auto add = [&](std::uint64_t /*queue*/, std::string_view plain_entries) {
-      for (const entry each : entries(plain_entries)) counter.add(decode(each));
-      progress.count_matches(plain_entries);
-    };
+    const auto show_progress = [&] { progress.set_matches(counter.total().records); };
     const auto note = [&](const std::string& text) {
       progress.hide();
       report(sources.size() == 1 ? text : source.name() + ": " + text);
     };
     try {
-      subscription request = asked;
-      source.read(request, {.on_records = add, .on_note = note});
+      source.count(asked, counter, {.on_pause = show_progress, .on_note = note});
       complete.push_back(source);
     } catch (const error& failure) {
       if (sources.size() == 1) throw;

@@ -11,7 +11,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string_view>
 
 #include "collector/records/record_batch.h"
@@ -43,6 +42,7 @@ struct chunk_summary {
 struct chunk_header {
   static constexpr std::string_view signature{"\x5c\x2a\x4d\x18\x98\0\0\0", 8};
   static constexpr std::uint32_t this_version = 2;
+  static constexpr std::uint64_t largest_with_columns = 4 * MiB;  // as a plain_size
 
   std::uint64_t frame = 0;     // the signature
   std::uint64_t checksum = 0;  // of the rest of the header; see checksum_of()
@@ -73,16 +73,10 @@ static_assert(sizeof(chunk_header) == 160 && sizeof(chunk_summary) == 24);
 // never be mistaken for a header.
 std::uint64_t checksum_of(const chunk_header& header, std::uint64_t journal, std::uint64_t offset);
 
-// Sets `into` to the chunk's records. Its calls are left unformatted. False if the frames are
-// damaged.
-[[nodiscard]] bool decode_chunk(const chunk_header& header, std::string_view frames,
+enum class call_form : std::uint8_t { unformatted, formatted };
+
+// Sets `into` to the chunk's records. False if the frames are damaged.
+[[nodiscard]] bool decode_chunk(const chunk_header& header, std::string_view frames, call_form form,
                                 record_batch& into);
-
-// Gets a record that has only a level, a logger, a process and a thread.
-using source_condition = std::function<bool(const record&)>;
-
-// False only if the directory shows that `wanted` is false for each of the chunk's records.
-[[nodiscard]] bool may_have_source(const chunk_header& header, std::string_view directory_frame,
-                                   const source_condition& wanted);
 
 }  // namespace logchute

@@ -1,6 +1,5 @@
 #include "collector/journal/chunk_file.h"
 
-#include "collector/deferred/lazy_batch.h"
 #include "logchute/queue.h"
 
 namespace logchute {
@@ -79,29 +78,19 @@ chunk_file::border chunk_file::bisect(std::uint64_t from, std::uint64_t to,
   return result;
 }
 
-byte_buffer chunk_file::read_frames(const chunk& which, std::uint64_t size) const {
+void chunk_file::read_frames(const chunk& which, std::uint64_t offset, std::uint64_t size,
+                             byte_buffer& into) const {
+  if (offset >= which.stored_size) return;
+  const auto count = static_cast<std::size_t>(std::min(size, which.stored_size - offset));
+  char* const start = into.room(count);
+  into.end_at(start + file_.read_at(which.offset + sizeof(chunk_header) + offset, start, count));
+}
+
+record_batch_ptr chunk_file::read(const chunk& which, call_form form) const {
   byte_buffer frames;
-  const auto count = static_cast<std::size_t>(std::min(size, which.stored_size));
-  char* const start = frames.room(count);
-  frames.end_at(start + file_.read_at(which.offset + sizeof(chunk_header), start, count));
-  return frames;
-}
-
-record_batch_ptr chunk_file::read_unformatted(const chunk& which) const {
+  read_frames(which, 0, which.stored_size, frames);
   auto records = std::make_shared<record_batch>();
-  const bool sound = decode_chunk(which, read_frames(which, which.stored_size).view(), *records);
-  return sound ? records : nullptr;
-}
-
-record_batch_ptr chunk_file::read(const chunk& which) const {
-  record_batch_ptr records = read_unformatted(which);
-  expander expand;
-  return records ? format_all(std::move(records), expand) : nullptr;
-}
-
-bool chunk_file::may_have_source(const chunk& which, const source_condition& wanted) const {
-  return which.version == 1 || which.directory_size == 0 ||
-         logchute::may_have_source(which, read_frames(which, which.directory_size).view(), wanted);
+  return decode_chunk(which, frames.view(), form, *records) ? records : nullptr;
 }
 
 }  // namespace logchute

@@ -27,7 +27,7 @@ struct chunk : chunk_header {
 };
 
 // Reads only the file's first `size` bytes. Every function throws logchute::error if the file
-// cannot be read, or is of a later version.
+// cannot be read, or is of a later version. Any thread may read the frames of a chunk.
 class chunk_file {
  public:
   using condition = std::function<bool(const chunk&)>;
@@ -53,13 +53,16 @@ class chunk_file {
   [[nodiscard]] border bisect(std::uint64_t from, std::uint64_t to, const condition& holds) const;
 
   // The chunk's records, or null if they are damaged.
-  [[nodiscard]] record_batch_ptr read(const chunk& which) const;
-  [[nodiscard]] record_batch_ptr read_unformatted(const chunk& which) const;
-  // False only if `wanted` is false for each of its records. It reads no column.
-  [[nodiscard]] bool may_have_source(const chunk& which, const source_condition& wanted) const;
+  [[nodiscard]] record_batch_ptr read(const chunk& which,
+                                      call_form form = call_form::formatted) const;
+  [[nodiscard]] record_batch_ptr read_unformatted(const chunk& which) const {
+    return read(which, call_form::unformatted);
+  }
+  // Appends some bytes of the chunk's frames, as a frame_source does.
+  void read_frames(const chunk& which, std::uint64_t offset, std::uint64_t size,
+                   byte_buffer& into) const;
 
  private:
-  [[nodiscard]] byte_buffer read_frames(const chunk& which, std::uint64_t size) const;
   [[nodiscard]] std::optional<chunk> scan(std::uint64_t from, std::uint64_t to, bool last) const;
   [[nodiscard]] std::optional<chunk> recognise(std::string_view bytes, std::uint64_t offset) const;
 

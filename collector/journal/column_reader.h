@@ -1,48 +1,121 @@
-// Reads the directory and the frames of a chunk (column_format.h).
+// Reads the directory and the frames of a chunk (column_format.h). A frame is read from the file
+// only when a column is asked for its values.
 #pragma once
 
-#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
 #include <tuple>
 
 #include "collector/base/compression.h"
 #include "collector/journal/column_format.h"
+#include "collector/journal/pooled.h"
 
 namespace logchute {
 
-// Takes any bytes. Its memory is bounded by a multiple of `chunk_size`, the size that the chunk's
-// header gives for its records. All views stay valid as long as the reader.
+// Appends the `size` bytes at this offset among a chunk's frames, or fewer if they are not there.
+using frame_source = std::function<void(std::uint64_t offset, std::size_t size, byte_buffer& into)>;
+// The bytes must outlive the result.
+frame_source frames_in(std::string_view bytes);
+
+// Some planes or a text. column_reader::open() gives the bytes.
+struct stored_bytes {
+  const char* data;  // null until the frame has been decompressed
+  std::size_t size;
+  std::uint64_t frame_at = 0;
+  std::size_t frame_size = 0;
+};
+
+// The columns whose values later columns may refer to (shared_writer.h).
+template <class Column>
+struct earlier_columns {
+  std::vector<Column*> columns;
+  std::vector<std::size_t> starts{0};  // of each column among all their values, and then the end
+};
+class stored_numbers;
+class stored_texts;
+
+// Takes any bytes, and throws damaged_columns if they are wrong. Its memory is bounded by a
+// multiple of `chunk_size`, the size that the chunk's header gives for its records. All views and
+// all that it allocates stay valid as long as the reader.
 class column_reader {
  public:
-  // `frames` are those that follow the directory's.
-  column_reader(std::string_view directory_frame, std::string_view frames, std::size_t chunk_size);
+  column_reader(frame_source frames, std::size_t directory_size, std::size_t chunk_size);
 
+  // These take the next item of the directory.
   std::uint64_t number() { return take_number(numbers_); }
   std::uint64_t signed_number() { return from_zigzag(number()); }
   // A number that says how many of something there are.
-  std::size_t count(std::size_t most);
+  std::size_t count(std::size_t most) {
+    const std::uint64_t value = number();
+    require_sound(value <= most);
+    return static_cast<std::size_t>(value);
+  }
   std::string_view name() { return take_bytes(texts_, number()); }
-  std::string_view text();
-  std::string_view planes(std::size_t size);
+  stored_bytes text();
+  stored_bytes planes(std::size_t size);
 
-  template <class Value>
-  std::vector<Value>& earlier() {
-    return std::get<std::vector<Value>>(earlier_);
+  std::string_view open(stored_bytes& bytes);
+
+  template <class Column>
+  earlier_columns<Column>& earlier() {
+    return std::get<earlier_columns<Column>>(earlier_);
+  }
+  // Returns the first of `count` numbers that no other call returns.
+  std::uint64_t take_ids(std::size_t count) { return std::exchange(next_id_, next_id_ + count); }
+
+  // Numbers and pointers are left unset.
+  template <class T>
+  std::span<T> allocate(std::size_t count) {
+    static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= 8);
+    T* const first = static_cast<T*>(allocate_bytes(std::uint64_t{count} * sizeof(T[1])));
+    std::uninitialized_default_construct_n(first, count);
+    return {first, count};
+  }
+  template <class T>
+  std::span<T> copy(std::span<T> values) {
+    const std::span<T> kept = allocate<T>(values.size());
+    std::ranges::copy(values, kept.begin());
+    return kept;
+  }
+  template <class T, class... Args>
+  T& make(Args&&... args) {
+    static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= 8);
+    return *new (allocate_bytes(sizeof(T))) T(std::forward<Args>(args)...);
   }
 
-  // Memory that lasts as long as the reader.
-  char* allocate(std::uint64_t size);
-  // Call before allocating other memory whose size comes from the chunk.
-  void spend(std::uint64_t size);
-
  private:
-  std::string_view next_frame(std::uint64_t size);
+  struct workspace {
+    [[nodiscard]] std::size_t memory() const;
 
-  std::uint64_t memory_left_;
-  std::deque<byte_buffer> buffers_;
+    decompressor zstd;
+    byte_buffer frame;
+    byte_buffer directory;
+    std::vector<byte_buffer> blocks;
+  };
+
+  void* allocate_bytes(std::uint64_t size) {
+    size = round_up(size, 8);
+    if (size >= free_.size()) take_block(size);
+    char* const start = free_.data();
+    free_ = free_.subspan(static_cast<std::size_t>(size));
+    return start;
+  }
+  void take_block(std::uint64_t least_size);
+  stored_bytes next_frame(std::uint64_t size);
+  std::string_view read_frame(std::uint64_t at, std::size_t size);
+
+  frame_source frames_;
+  std::uint64_t next_frame_at_;
   std::string_view numbers_;
   std::string_view texts_;
-  std::string_view frames_;
-  std::tuple<std::vector<std::uint64_t>, std::vector<std::string_view>> earlier_;
+  std::tuple<earlier_columns<stored_numbers>, earlier_columns<stored_texts>> earlier_;
+  std::uint64_t next_id_ = 0;
+
+  pooled<workspace> workspace_;
+  std::uint64_t memory_left_;
+  std::size_t blocks_used_ = 0;
+  std::span<char> free_;  // of the last block that is used
 };
 
 }  // namespace logchute

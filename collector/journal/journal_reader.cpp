@@ -60,37 +60,47 @@ std::optional<chunk> journal_reader::locate() {
   return search(files.draft, from);
 }
 
-std::optional<journal_run> journal_reader::next(const chunk_filter& wanted, std::uint64_t largest) {
+std::optional<reached_chunk> journal_reader::peek() {
   std::optional<chunk> found = follow();
   if (!found) found = locate();
   // A listing may miss a segment that is made meanwhile and still show a later one, so look twice.
   if (found && found->ordinal > position_.ordinal) found = locate();
   if (!found) return {};
+  return reached_chunk{file_, *found, position_, trimmed_};
+}
 
-  const auto no_entries = [&](std::uint64_t first_seq) {
-    return std::make_shared<record_batch>(record_batch{found->queue, first_seq, found->next_seq});
-  };
-  journal_run run{.lost = position_.records_until(found->start()),
-                  .cause = trimmed_ ? left_journal : damaged_in_journal,
-                  .start = found->start(),
-                  .end = found->end(),
-                  .records = no_entries(found->first_seq)};
-  if (wanted && !wanted(*file_, *found)) {
-    run.start = run.end;
-  } else if (found->summary.largest > largest && run.lost == 0 &&
-             run.start.records_until(run.end) == 1 && run.start >= position_) {
-    run.left_unread = true;
-  } else if (record_batch_ptr records = file_->read(*found)) {
-    run.records = std::move(records);
-    if (run.start < position_) drop_front(run, position_);
-  } else {
-    run.lost += std::max(position_, run.start).records_until(run.end);
-    run.start = run.end;
-    run.records = no_entries(found->next_seq);
-  }
-  position_ = run.end;
-  offset_ = found->end_offset();
+void journal_reader::pass(const chunk& reached) {
+  position_ = reached.end();
+  offset_ = reached.end_offset();
   trimmed_ = false;
+}
+
+std::optional<journal_run> journal_reader::next() {
+  const std::optional<reached_chunk> reached = peek();
+  if (!reached) return {};
+  journal_run run = reached->to_run({reached->file->read(reached->found)});
+  pass(reached->found);
+  return run;
+}
+
+chunk_records reached_chunk::no_records() const {
+  return {
+      std::make_shared<record_batch>(record_batch{found.queue, found.first_seq, found.next_seq})};
+}
+
+journal_run reached_chunk::to_run(chunk_records read) const {
+  journal_run run{std::move(read), from.records_until(found.start()),
+                  trimmed ? left_journal : damaged_in_journal, found.start(), found.end()};
+  if (!run.records) {
+    run.lost += std::max(from, run.start).records_until(run.end);
+    run.records =
+        std::make_shared<record_batch>(record_batch{found.queue, found.next_seq, found.next_seq});
+  }
+  if (run.records->empty()) {
+    run.start = run.end;
+  } else if (run.start < from) {
+    drop_front(run, from);
+  }
   return run;
 }
 

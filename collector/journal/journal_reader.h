@@ -2,10 +2,10 @@
 // To search or filter records, use record_reader, which is built on this.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "collector/journal/folder.h"
 #include "collector/records/record_batch.h"
@@ -16,31 +16,49 @@ namespace logchute {
 constexpr std::string_view left_journal = "they had left the journal, which has a size limit";
 constexpr std::string_view damaged_in_journal = "that part of the journal is damaged or missing";
 
-// Some consecutive records of one queue: about 1.5 MiB at most, and one more of any size.
-struct journal_run {
+// The records of one chunk, or those among them that a search has chosen.
+struct chunk_records {
+  record_batch_ptr records;            // null if the chunk is damaged
+  std::vector<std::uint32_t> rows;     // each entry's place in the chunk; empty if all are here
+  std::vector<std::uint32_t> weights;  // how many records each entry stands for; empty if 1 each
+};
+
+// Some consecutive records of one queue: a few MiB at most, or one of any size. Its `records` are
+// never null, but may hold no entry.
+struct journal_run : chunk_records {
   std::uint64_t lost = 0;  // how many records just before these are no longer there
   std::string_view cause;  // of that loss, for append_loss()
   journal_position start;  // of the first entry; each moves it on by ordinals_of()
   journal_position end;
-  record_batch_ptr records;  // never null, but may hold no entry
   bool left_unread = false;  // it is one record, at `start`, over the size that was asked for
 };
 
-// For one thread at a time. It keeps one file open, and no buffer.
+// A chunk that a reader has come to.
+struct reached_chunk {
+  std::shared_ptr<const chunk_file> file;
+  chunk found;
+  journal_position from;  // the reader's position, which may be before the chunk or inside it
+  bool trimmed = false;   // that position lies before the oldest segment
+
+  // `read` has what was read of the chunk, which must be all or nothing if `from` is inside it.
+  [[nodiscard]] journal_run to_run(chunk_records read) const;
+  // What a chunk gives if none of its records is wanted.
+  [[nodiscard]] chunk_records no_records() const;
+};
+
+// For one thread at a time. It keeps one file open, and no buffer. If a file cannot be read at all,
+// its functions throw logchute::error, and may be called again.
 class journal_reader {
  public:
-  // Whether a chunk is worth reading.
-  using chunk_filter = std::function<bool(const chunk_file&, const chunk&)>;
-
   // The default position, like any position in another journal, means before the first record.
   explicit journal_reader(std::string folder, journal_position from = {})
       : folder_(std::move(folder)), position_(from) {}
 
-  // Returns nothing at the end; more may be written later. A run that is not `wanted` comes without
-  // its entries. A record whose body is over `largest` may be left unread. Damage is reported in
-  // `lost`. If a file cannot be read at all, it throws logchute::error, and may be called again.
-  std::optional<journal_run> next(const chunk_filter& wanted = nullptr,
-                                  std::uint64_t largest = UINT64_MAX);
+  // Returns nothing at the end; more may be written later. Damage is reported in `lost`.
+  std::optional<journal_run> next();
+  // next() in two steps, for a caller that reads the chunk itself.
+  std::optional<reached_chunk> peek();
+  void pass(const chunk& reached);
 
   [[nodiscard]] const journal_position& position() const { return position_; }
 

@@ -2,40 +2,79 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 
 #include "collector/journal/number_reader.h"
 
 namespace logchute {
 
-// read_rest(count, in) returns what write_rest() stored.
-template <class Value, class Read>
-std::vector<Value> read_shared(std::size_t count, column_reader& in, Read read_rest) {
-  if (count < least_to_share) return read_rest(count, in);
-  const auto sharing = static_cast<value_sharing>(in.count(2));
-  const number_list references = read_numbers(sharing == value_sharing::used ? count : 0, in);
-  const auto referred =
-      static_cast<std::size_t>(std::ranges::count_if(references, std::identity()));
-  std::vector<Value> rest = read_rest(count - referred, in);
-  if (sharing == value_sharing::none) return rest;
+// Says where the values of a column are, if each is in one of several other columns.
+template <class Column>
+struct value_places {
+  struct place {
+    std::uint32_t part;
+    std::uint32_t row;
+  };
+  std::span<Column*> parts;
+  std::span<place> places;
+};
 
-  in.spend(2 * std::uint64_t{count} * sizeof(Value));
-  std::vector<Value>& earlier = in.earlier<Value>();
-  std::vector<Value> values;
-  values.reserve(references.size());
-  std::uint64_t place = 0;
-  auto next = rest.begin();
-  for (const std::uint64_t reference : references) {
-    if (reference != 0) place += from_zigzag(reference - 1);
-    require_sound(reference == 0 || place < earlier.size());
-    values.push_back(reference == 0 ? *next++ : earlier[static_cast<std::size_t>(place)]);
+// A column of references, and the inner column that has the values that they lack.
+template <class Column>
+struct shared_references {
+  stored_numbers& references;
+  Column& inner;
+  std::size_t earlier_count;  // how many earlier columns it may refer to
+
+  // The result has only the parts that are used.
+  [[nodiscard]] value_places<Column> resolve(column_reader& in) const {
+    const auto& earlier = in.earlier<Column>();
+    const auto codes = references.values();
+    const auto places = in.allocate<typename value_places<Column>::place>(codes.size());
+    std::vector<Column*> parts{&inner};
+    std::vector<std::uint32_t> part_of;  // for each earlier column that is used
+    std::uint32_t next_inner = 0;
+    std::uint64_t index = 0;
+    std::size_t column = 0;
+    for (std::size_t i = 0; i < codes.size(); ++i) {
+      if (codes[i] == 0) {
+        places[i] = {0, next_inner++};
+        continue;
+      }
+      index += from_zigzag(codes[i] - 1);
+      require_sound(index < earlier.starts[earlier_count]);
+      if (part_of.empty() || index < earlier.starts[column] ||
+          index >= earlier.starts[column + 1]) {
+        column = std::ranges::upper_bound(earlier.starts, index) - earlier.starts.begin() - 1;
+        part_of.resize(earlier.columns.size());
+        if (part_of[column] == 0) {
+          part_of[column] = static_cast<std::uint32_t>(parts.size());
+          parts.push_back(earlier.columns[column]);
+        }
+      }
+      places[i] = {part_of[column], static_cast<std::uint32_t>(index - earlier.starts[column])};
+    }
+    require_sound(next_inner == inner.size());
+    return {in.copy(std::span(parts)), places};
   }
-  earlier.insert(earlier.end(), rest.begin(), rest.end());
-  return sharing == value_sharing::used ? values : rest;
-}
+};
 
-inline number_list read_shared_numbers(std::size_t count, column_reader& in) {
-  return read_shared<std::uint64_t>(count, in, read_numbers);
+// read_inner(count, in) returns what write_rest() stored. If the column has references, the result
+// is a `Shared`, which is made from shared_references and the reader.
+template <class Column, class Shared, class Read>
+Column& read_shared(std::size_t count, column_reader& in, Read read_inner) {
+  const auto sharing = static_cast<value_sharing>(count < least_to_share ? 0 : in.count(2));
+  if (sharing == value_sharing::none) return read_inner(count, in);
+
+  earlier_columns<Column>& earlier = in.earlier<Column>();
+  const std::size_t columns_before = earlier.columns.size();
+  const bool refers = sharing == value_sharing::used;
+  const std::size_t inner_count = refers ? in.count(count) : count;
+  stored_numbers* const references = refers ? &read_numbers(count, in) : nullptr;
+  Column& inner = read_inner(inner_count, in);
+  earlier.columns.push_back(&inner);
+  earlier.starts.push_back(earlier.starts.back() + inner_count);
+  if (!refers) return inner;
+  return in.make<Shared>(shared_references<Column>{*references, inner, columns_before}, in);
 }
 
 }  // namespace logchute

@@ -63,6 +63,7 @@ void write_shared(std::span<const Value> values, column_writer& out, Write write
           place ? column_writer::to_zigzag(*place - std::exchange(previous, *place)) + 1 : 0);
       if (!place) rest.push_back(value);
     }
+    out.number(rest.size());
     write_numbers(references, out);
     values = rest;
   }

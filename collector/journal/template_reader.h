@@ -3,35 +3,51 @@
 
 #include "collector/journal/column_format.h"
 #include "collector/journal/record_template.h"
+#include "shared/record/fields.h"
 
 namespace logchute {
 
-// A stored template, read. The views point into it.
+// A stored template, read. The views point into it. Its functions may throw damaged_columns.
 class record_template {
  public:
-  // Throws damaged_columns.
+  struct part : part_head {
+    std::string_view content;
+
+    // For part_form::field_list. The fields have no values.
+    void each_field(function_ref<void(const field&)> visit) const;
+  };
+
   explicit record_template(std::string_view stored);
 
+  [[nodiscard]] std::string_view stored() const { return stored_; }
   [[nodiscard]] template_head head() const { return head_; }
   [[nodiscard]] std::string_view site() const { return site_; }
-  [[nodiscard]] std::size_t values_in_parts() const { return values_in_parts_; }
+  void each_part(function_ref<void(const part&)> visit) const;
+
+  // A record's values are its arguments, the one that its record_form names, and those of the
+  // parts.
+  [[nodiscard]] std::size_t values() const { return values_; }
+  [[nodiscard]] std::size_t arguments() const { return (std::bit_width(types_) + 3) / 4; }
+  [[nodiscard]] std::size_t values_before_parts() const {
+    return arguments() + (head_.form == record_form::call ? 0 : 1);
+  }
+  [[nodiscard]] detail::argument_type type_of(std::size_t value) const {
+    return value < arguments() ? detail::type_at(types_, value) : detail::argument_type::string;
+  }
+
   // The most bytes that the functions below write, besides the values.
   [[nodiscard]] std::size_t room() const { return room_; }
-
-  // `columns` are those of the parts' values. Both return the end of what they wrote.
-  char* put_extras(char* to, const text_list* columns, std::size_t row,
-                   std::size_t text_size) const;
-  char* put_field_list(char* to, const text_list* columns, std::size_t row) const;
+  // `values` are those of the parts. Both return the end of what they wrote.
+  char* put_extras(char* to, const std::string_view* values, std::size_t text_size) const;
+  char* put_field_list(char* to, const std::string_view* values) const;
 
  private:
-  struct part;
-  static part take_part(std::string_view& stored);
-  static char* put_part(char* to, const part& which, const text_list*& columns, std::size_t row);
-
+  std::string_view stored_;
   template_head head_;
   std::string_view site_;
+  detail::argument_types types_ = 0;
   std::string_view parts_;
-  std::size_t values_in_parts_ = 0;
+  std::size_t values_ = 0;
   std::size_t room_ = 0;
 };
 

@@ -1,140 +1,342 @@
 #include "collector/journal/text_reader.h"
 
 #include "collector/deferred/fixed_point.h"
+#include "collector/journal/digit_search.h"
 #include "collector/journal/shared_reader.h"
 
 namespace logchute {
 namespace {
 
-text_list read_whole(std::size_t count, column_reader& in) {
-  if (count == 0) return {};
-  const number_list sizes = read_numbers(in.count(1) * count, in);
-  std::string_view joined = in.text();
-  in.spend(count * std::uint64_t{sizeof(std::string_view)});
-  text_list values(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    values[i] = take_bytes(joined, sizes.empty() ? joined.find('\0') : sizes[i]);
-    if (sizes.empty()) joined.remove_prefix(1);
-  }
-  return values;
-}
+// Whole strings ----------------------------------------------------------------------------------
 
-template <class ReadStrings>
-text_list read_dictionary(std::size_t count, ReadStrings read_strings, column_reader& in) {
-  text_list dictionary = read_strings(in.count(count), in);
-  if (dictionary.size() == count) return dictionary;
-  in.spend(count * std::uint64_t{sizeof(std::string_view)});
-  text_list values(count, dictionary.empty() ? "" : dictionary[0]);
-  if (dictionary.size() == 1) return values;
-  number_list indexes = read_numbers(count, in);
-  resolve_codes(indexes, dictionary.size());
-  for (std::size_t i = 0; i < count; ++i) {
-    values[i] = dictionary[static_cast<std::size_t>(indexes[i])];
-  }
-  return values;
-}
-
-// Writes at most number_style::most_digits bytes, and returns their end.
-char* put_word(char* to, std::uint64_t number, const number_style& style) {
-  if (style.digits == number_style::decimal) {
-    if (style.width <= 1) return put_decimal(to, number);
-    const fmt::format_int digits(number);
-    to = std::fill_n(to, style.width - std::min(style.width, digits.size()), '0');
-    return put(to, {digits.data(), digits.size()});
-  }
-  const char* const digits =
-      style.digits == number_style::lower_hex ? "0123456789abcdef" : "0123456789ABCDEF";
-  const std::size_t size =
-      std::max(style.width, static_cast<std::size_t>(std::bit_width(number | 1) + 3) / 4);
-  for (std::size_t i = size; i-- > 0; number >>= 4) to[i] = digits[number & 15];
-  return to + size;
-}
-
-text_list read_other_words(std::size_t count, column_reader& in) {
-  return read_dictionary(count, read_whole, in);
-}
-
-// One column of words, as it is read.
-class stored_words {
+class whole_texts final : public stored_texts {
  public:
-  stored_words(std::size_t count, column_reader& in) {
-    in.spend(sizeof *this);
-    style_.digits = static_cast<number_style::digit_set>(in.count(number_style::upper_hex));
-    if (style_.digits == number_style::none) {
-      texts_ = read_shared<std::string_view>(count, in, read_other_words);
-    } else {
-      style_.width = in.count(number_style::most_digits);
-      numbers_ = read_shared_numbers(count, in);
-    }
+  whole_texts(std::size_t count, column_reader& in) : stored_texts(count, in) {
+    if (count == 0) return;
+    if (in.count(1) != 0) sizes_ = &read_numbers(count, in);
+    joined_ = in.text();
   }
 
-  [[nodiscard]] std::size_t most_size(std::size_t row) const {
-    return texts_.empty() ? number_style::most_digits : texts_[row].size();
+  std::string_view at(std::size_t row) override {
+    if (values_.empty()) split();
+    return values_[row];
   }
-  char* put_at(char* to, std::size_t row) const {
-    return texts_.empty() ? put_word(to, numbers_[row], style_) : put(to, texts_[row]);
+
+  row_set search(const text_query& query) override {
+    if (size() == 0 || !text_query{query.text}.is_in(in_.open(joined_))) return {};
+    return row_set::where(size(), [&](std::size_t row) { return query.is_in(at(row)); });
   }
 
  private:
-  number_style style_;
-  number_list numbers_;
-  text_list texts_;
+  void split() {
+    std::string_view rest = in_.open(joined_);
+    values_ = in_.allocate<std::string_view>(size());
+    for (std::size_t i = 0; i < size(); ++i) {
+      values_[i] = take_bytes(rest, sizes_ == nullptr ? rest.find('\0') : sizes_->values()[i]);
+      if (sizes_ == nullptr) rest.remove_prefix(1);
+    }
+  }
+
+  stored_numbers* sizes_ = nullptr;  // null if each string ends in a zero byte
+  stored_bytes joined_{};
+  std::span<std::string_view> values_;
 };
 
-// Reads the words of `count` strings, and puts them into their pattern.
-text_list fill_pattern(std::string_view pattern, std::size_t count, column_reader& in) {
-  std::uint64_t most_size = std::uint64_t{count} * pattern.size();
-  text_list before_words;
-  std::vector<stored_words> columns;
-  for (std::size_t at = 0; (at = pattern.find(word_mark)) != pattern.npos;) {
-    before_words.push_back(pattern.substr(0, at));
-    pattern.remove_prefix(at + 1);
-    const stored_words& words = columns.emplace_back(count, in);
-    for (std::size_t i = 0; i < count; ++i) most_size += words.most_size(i);
-  }
-  in.spend(count * std::uint64_t{sizeof(std::string_view)});
-  text_list values(count);
-  char* to = in.allocate(most_size);
-  for (std::size_t i = 0; i < count; ++i) {
-    char* const start = to;
-    for (std::size_t word = 0; word < columns.size(); ++word) {
-      to = columns[word].put_at(put(to, before_words[word]), i);
-    }
-    to = put(to, pattern);
-    values[i] = {start, to};
-  }
-  return values;
+stored_texts& read_whole(std::size_t count, column_reader& in) {
+  return in.make<whole_texts>(count, in);
 }
 
-text_list read_with_patterns(std::size_t count, column_reader& in) {
-  const text_list patterns = read_whole(in.count(count), in);
-  if (patterns.empty()) return read_whole(count, in);
+// Columns that take their strings from other columns ---------------------------------------------
 
-  std::vector<text_list> groups(1);
-  std::size_t whole = count;
-  for (const std::string_view pattern : patterns) {
-    whole -= groups.emplace_back(fill_pattern(pattern, in.count(whole), in)).size();
-  }
-  groups[0] = read_whole(whole, in);
+class indirect_texts : public stored_texts {
+ public:
+  using layout = value_places<stored_texts>;
 
-  std::vector<std::size_t> used(groups.size());
-  text_list values;
-  values.reserve(count);
-  for (const std::uint64_t number : read_numbers(count, in)) {
-    const auto group = static_cast<std::size_t>(number);
-    require_sound(number < groups.size() && used[group] < groups[group].size());
-    values.push_back(groups[group][used[group]++]);
+  std::string_view at(std::size_t row) final {
+    const layout::place place = places()[row];
+    return layout_.parts[place.part]->at(place.row);
   }
-  return values;
+  std::uint64_t id_of(std::size_t row, bool ignore_numbers) final {
+    const layout::place place = places()[row];
+    return layout_.parts[place.part]->id_of(place.row, ignore_numbers);
+  }
+  row_set search(const text_query& query) override {
+    return search_parts([&](stored_texts& part) { return part.find(query); });
+  }
+  row_set where(text_test test) final {
+    return search_parts([&](stored_texts& part) { return part.where(test); });
+  }
+
+ protected:
+  using stored_texts::stored_texts;
+  ~indirect_texts() = default;
+
+  // Sets the places of layout_, and its parts too unless the constructor has.
+  virtual void find_places() = 0;
+
+  layout layout_;
+
+ private:
+  std::span<const layout::place> places() {
+    if (layout_.places.empty()) find_places();
+    return layout_.places;
+  }
+
+  // The places are not decoded if the parts decide.
+  row_set search_parts(function_ref<row_set(stored_texts&)> search) {
+    if (layout_.parts.empty()) places();
+    std::vector<char> flags;          // for the rows of the parts that have a match
+    std::vector<std::size_t> starts;  // of each part in `flags`, or `none`
+    constexpr std::size_t none = SIZE_MAX;
+    bool is_all = true;
+    for (std::size_t i = 0; i < layout_.parts.size(); ++i) {
+      stored_texts& part = *layout_.parts[i];
+      if (part.size() == 0) continue;
+      const row_set found = search(part);
+      is_all = is_all && found.is_all();
+      if (found.empty()) continue;
+      starts.resize(layout_.parts.size(), none);
+      starts[i] = flags.size();
+      flags.resize(flags.size() + part.size());
+      found.mark(flags.data() + starts[i], part.size());
+    }
+    if (flags.empty() || is_all) return row_set::all_if(!flags.empty());
+    return row_set::where(size(), [&, all = places()](std::size_t row) {
+      const std::size_t start = starts[all[row].part];
+      return start != none && flags[start + all[row].row] != 0;
+    });
+  }
+};
+
+class dictionary_texts final : public indirect_texts {
+ public:
+  dictionary_texts(std::size_t count, stored_texts& distinct, column_reader& in)
+      : indirect_texts(count, in),
+        distinct_(&distinct),
+        codes_(distinct.size() == 1 ? nullptr : &read_numbers(count, in)) {
+    layout_.parts = {&distinct_, 1};
+  }
+
+ private:
+  void find_places() override {
+    const auto places = layout_.places = in_.allocate<layout::place>(size());
+    if (codes_ == nullptr) return static_cast<void>(std::ranges::fill(places, layout::place{}));
+    resolve_codes(codes_->values(), distinct_->size(), [&](std::size_t row, std::uint32_t index) {
+      places[row] = {0, index};
+    });
+  }
+
+  stored_texts* distinct_;
+  stored_numbers* codes_;
+};
+
+template <class ReadStrings>
+stored_texts& read_dictionary(std::size_t count, ReadStrings read_strings, column_reader& in) {
+  stored_texts& distinct = read_strings(in.count(count), in);
+  if (distinct.size() == count) return distinct;
+  require_sound(distinct.size() != 0);
+  return in.make<dictionary_texts>(count, distinct, in);
+}
+
+class shared_texts final : public indirect_texts {
+ public:
+  shared_texts(const shared_references<stored_texts>& from, column_reader& in)
+      : indirect_texts(from.references.size(), in), from_(from) {}
+
+ private:
+  void find_places() override { layout_ = from_.resolve(in_); }
+
+  // Only the references say which earlier columns are used, and they are slow to read. But the
+  // earlier columns have probably been searched for the same text already.
+  row_set search(const text_query& query) override {
+    constexpr std::size_t most_to_ask = 64;
+    const auto earlier = std::span(in_.earlier<stored_texts>().columns).first(from_.earlier_count);
+    const auto lacks_it = [&](stored_texts* each) { return each->find(query).empty(); };
+    if (!query.at_start && !query.at_end && earlier.size() <= most_to_ask &&
+        lacks_it(&from_.inner) && std::ranges::all_of(earlier, lacks_it)) {
+      return {};
+    }
+    return indirect_texts::search(query);
+  }
+
+  shared_references<stored_texts> from_;
+};
+
+// Patterns ---------------------------------------------------------------------------------------
+
+stored_texts& read_other_words(std::size_t count, column_reader& in) {
+  return read_dictionary(count, read_whole, in);
+}
+
+// The words that stand at one place of a pattern.
+class stored_words final : public searchable {
+ public:
+  stored_words(std::size_t count, column_reader& in) {
+    style_.digits = static_cast<number_style::digit_set>(in.count(number_style::upper_hex));
+    if (style_.digits == number_style::none) {
+      texts_ = &read_shared<stored_texts, shared_texts>(count, in, read_other_words);
+    } else {
+      style_.width = in.count(number_style::most_digits);
+      numbers_ = &read_shared_numbers(count, in);
+    }
+  }
+
+  row_set find(const text_query& query) override {
+    return texts_ != nullptr ? texts_->find(query) : format().find(*numbers_, query);
+  }
+  [[nodiscard]] bool can_have(const text_query& query) const override {
+    return texts_ != nullptr || format().can_have(query);
+  }
+
+  // Both mean a number as stored_texts::id_of() does.
+  [[nodiscard]] bool are_all_numbers() const {
+    return style_.digits == number_style::decimal || (texts_ == nullptr && style_.width >= 8);
+  }
+  bool is_number(std::size_t row) {
+    return are_all_numbers() || (texts_ == nullptr && numbers_->values()[row] >> 28 != 0);
+  }
+
+  void append_to(fmt::memory_buffer& out, std::size_t row) {
+    if (texts_ != nullptr) return out.append(texts_->at(row));
+    std::array<char, number_style::most_digits> digits;
+    out.append(digits.data(), put_word(digits.data(), numbers_->values()[row]));
+  }
+
+ private:
+  [[nodiscard]] digit_format format() const {
+    return {.base = style_.digits == number_style::decimal ? 10U : 16U, .width = style_.width};
+  }
+
+  char* put_word(char* to, std::uint64_t number) const {
+    if (style_.digits == number_style::decimal) {
+      if (style_.width <= 1) return put_decimal(to, number);
+      const fmt::format_int digits(number);
+      to = std::fill_n(to, style_.width - std::min(style_.width, digits.size()), '0');
+      return put(to, {digits.data(), digits.size()});
+    }
+    const char* const digits =
+        style_.digits == number_style::lower_hex ? "0123456789abcdef" : "0123456789ABCDEF";
+    const std::size_t size =
+        std::max(style_.width, static_cast<std::size_t>(std::bit_width(number | 1) + 3) / 4);
+    for (std::size_t i = size; i-- > 0; number >>= 4) to[i] = digits[number & 15];
+    return to + size;
+  }
+
+  number_style style_;
+  stored_numbers* numbers_ = nullptr;
+  stored_texts* texts_ = nullptr;
+};
+
+// The strings that have one pattern.
+class pattern_texts final : public stored_texts {
+ public:
+  pattern_texts(std::string_view pattern, std::size_t count, column_reader& in)
+      : stored_texts(count, in),
+        words_(in.allocate<searchable*>(std::ranges::count(pattern, word_mark))),
+        texts_(in.allocate<std::string_view>(words_.size() + 1)) {
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      texts_[i] = take_bytes(pattern, pattern.find(word_mark));
+      pattern.remove_prefix(1);
+      words_[i] = &in.make<stored_words>(count, in);
+      has_only_numbers_ = has_only_numbers_ && words(i).are_all_numbers();
+    }
+    texts_.back() = pattern;
+  }
+
+  std::string_view at(std::size_t row) override {
+    if (values_.empty()) values_ = in_.allocate<std::string_view>(size());
+    if (values_[row].data() != nullptr) return values_[row];
+    fmt::memory_buffer text;
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      text.append(texts_[i]);
+      words(i).append_to(text, row);
+    }
+    text.append(texts_.back());
+    return values_[row] = {in_.copy(std::span(text.data(), text.size())).data(), text.size()};
+  }
+
+  row_set search(const text_query& query) override {
+    return find_in_sequence(texts_, words_, query);
+  }
+
+  std::uint64_t id_of(std::size_t row, bool ignore_numbers) override {
+    for (std::size_t i = 0; ignore_numbers && !has_only_numbers_ && i < words_.size(); ++i) {
+      ignore_numbers = words(i).is_number(row);
+    }
+    return ignore_numbers ? id_of_column() : stored_texts::id_of(row, false);
+  }
+
+ private:
+  stored_words& words(std::size_t index) { return static_cast<stored_words&>(*words_[index]); }
+
+  bool has_only_numbers_ = true;
+  std::span<searchable*> words_;
+  std::span<std::string_view> texts_;   // before each word, and after the last
+  std::span<std::string_view> values_;  // those that have been asked for
+};
+
+// Its first part has the strings without a pattern.
+class texts_with_patterns final : public indirect_texts {
+ public:
+  texts_with_patterns(std::size_t count, stored_texts& patterns, column_reader& in)
+      : indirect_texts(count, in) {
+    const auto parts = layout_.parts = in.allocate<stored_texts*>(patterns.size() + 1);
+    std::size_t whole = count;
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+      parts[i] = &in.make<pattern_texts>(patterns.at(i - 1), in.count(whole), in);
+      whole -= parts[i]->size();
+    }
+    parts[0] = &read_whole(whole, in);
+    part_numbers_ = &read_numbers(count, in);
+  }
+
+ private:
+  void find_places() override {
+    const auto parts = layout_.parts;
+    auto place = (layout_.places = in_.allocate<layout::place>(size())).begin();
+    std::vector<std::uint32_t> used(parts.size());
+    for (const std::uint64_t number : part_numbers_->values()) {
+      const auto part = static_cast<std::uint32_t>(number);
+      require_sound(number < parts.size() && used[part] < parts[part]->size());
+      *place++ = {part, used[part]++};
+    }
+  }
+
+  stored_numbers* part_numbers_;
+};
+
+stored_texts& read_with_patterns(std::size_t count, column_reader& in) {
+  const std::size_t patterns = in.count(count);
+  if (patterns == 0) return read_whole(count, in);
+  return in.make<texts_with_patterns>(count, read_whole(patterns, in), in);
+}
+
+stored_texts& read_distinct_texts(std::size_t count, column_reader& in) {
+  return read_shared<stored_texts, shared_texts>(count, in, read_with_patterns);
 }
 
 }  // namespace
 
-text_list read_texts(std::size_t count, column_reader& in) {
-  const auto read_distinct = [](std::size_t distinct, column_reader& from) {
-    return read_shared<std::string_view>(distinct, from, read_with_patterns);
-  };
-  return read_dictionary(count, read_distinct, in);
+row_set stored_texts::find(const text_query& query) {
+  if (!absent_.empty() && query.text == std::string_view(absent_.data(), absent_.size())) return {};
+  row_set found = search(query);
+  if (found.empty() && !query.at_start && !query.at_end) {
+    if (absent_.size() != query.text.size()) absent_ = in_.allocate<char>(query.text.size());
+    std::ranges::copy(query.text, absent_.begin());
+  }
+  return found;
+}
+
+row_set stored_texts::where(text_test test) {
+  return row_set::where(size_, [&](std::size_t row) { return test(at(row)); });
+}
+
+std::uint64_t stored_texts::id_of(std::size_t row, bool /*ignore_numbers*/) {
+  return first_id_ + row;
+}
+
+stored_texts& read_texts(std::size_t count, column_reader& in) {
+  return read_dictionary(count, read_distinct_texts, in);
 }
 
 }  // namespace logchute

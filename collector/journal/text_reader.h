@@ -1,11 +1,45 @@
 // Reads the columns of text_writer.h.
 #pragma once
 
-#include "collector/journal/number_reader.h"
+#include "collector/journal/column_reader.h"
+#include "collector/journal/text_search.h"
+#include "shared/util/function_ref.h"
 
 namespace logchute {
 
-// The views are valid as long as the reader.
-text_list read_texts(std::size_t count, column_reader& in);
+// A string is put together only when it is asked for. It lasts as long as the column_reader.
+class stored_texts : public searchable {
+ public:
+  using text_test = function_ref<bool(std::string_view)>;
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  virtual std::string_view at(std::size_t row) = 0;
+  row_set find(const text_query& query) final;
+  // The rows for which test() is true. It tests a string of a dictionary only once.
+  virtual row_set where(text_test test);
+
+  // Rows with the same id have the same string, though the reverse is not certain.
+  //
+  // With `ignore_numbers`, the strings need only have the same pattern (text_writer.h). Each of
+  // their words is then a decimal number, or a hexadecimal one of 8 digits or more.
+  virtual std::uint64_t id_of(std::size_t row, bool ignore_numbers);
+
+ protected:
+  stored_texts(std::size_t size, column_reader& in)
+      : in_(in), size_(size), first_id_(in.take_ids(size + 1)) {}
+  ~stored_texts() = default;
+
+  virtual row_set search(const text_query& query) = 0;
+  [[nodiscard]] std::uint64_t id_of_column() const { return first_id_ + size_; }
+
+  column_reader& in_;
+
+ private:
+  std::size_t size_;
+  std::uint64_t first_id_;
+  std::span<char> absent_;  // the last text that no string has, since other columns ask again
+};
+
+stored_texts& read_texts(std::size_t count, column_reader& in);
 
 }  // namespace logchute

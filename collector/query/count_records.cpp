@@ -9,26 +9,36 @@ namespace {
 void count_step(const read_step& step, const filter& matching, record_counter& into) {
   if (search_scope* scope = search_scope::current()) scope->pause();
   into.add_lost(step.lost);
-  each_match(step, matching, [&](const entry&, const record& item, auto&&) { into.add(item); });
+  auto weight = step.weights.begin();
+  for (const entry each : entries(step.bytes())) {
+    const std::uint64_t count = step.weights.empty() ? 1 : *weight++;
+    if (const record item = decode(each); may_match(matching, item)) into.add(item, count);
+  }
 }
 
 }  // namespace
 
-cursor count_records(batch_source& source, const filter& matching, record_counter& into) {
+cursor count_records(batch_source& source, const filter& matching, record_counter& into,
+                     const std::function<void()>& after_batch) {
   cursor end;
-  record_reader(source, matching, {.count = subscription::all}).read_all([&](read_step& step) {
+  const read_request request{.count = subscription::all, .counting = &into.request()};
+  record_reader(source, matching, request).read_all([&](read_step& step) {
     count_step(step, matching, into);
     end.advance(position::at(step.records->queue_identity, step.records->next_seq));
+    after_batch();
   });
   return end;
 }
 
-void count_stored(const std::string& folder, const history::snapshot& recent,
-                  const filter& matching, record_counter& into) {
+std::string count_stored(const std::string& folder, const history::snapshot& recent,
+                         const filter& matching, record_counter& into) {
   cursor counted;
+  std::string note;
   if (!folder.empty()) {
-    journal_source journal(folder);
+    journal_source journal(folder, reading_threads::in_background);
     const cursor read = count_records(journal, matching, into);
+    note = journal_shortfall(
+        journal.index(), {.wanted = {.since_ns = matching.since_ns()}, .last = subscription::all});
     // The reader passes over what is older than the filter's times.
     for (const auto& each : journal.index().ranges()) {
       counted.advance(position::at(each.last.queue, each.last.next_seq));
@@ -48,6 +58,7 @@ void count_stored(const std::string& folder, const history::snapshot& recent,
     step.offset = step.bytes().size() - entries_from(step.bytes(), first).size();
     count_step(step, matching, into);
   }
+  return note;
 }
 
 }  // namespace logchute

@@ -2,47 +2,38 @@
 
 #include <fmt/format.h>
 
+#include "collector/query/chunk_search.h"
 #include "logchute/queue.h"
 
 namespace logchute {
-
-bool journal_source::may_hold_match(const chunk_summary& summary) const {
-  // The bit for loss notices is above the bits of all levels, so a chunk with a notice passes.
-  return summary.levels >> static_cast<int>(matching_->least_level()) != 0 &&
-         summary.latest_ns >= matching_->since_ns() && summary.earliest_ns <= matching_->until_ns();
-}
-
-bool journal_source::may_hold_match(const chunk_file& file, const chunk& which) const {
-  const auto admits = [&](const record& example) { return matching_->admits_source(example); };
-  return may_hold_match(which.summary) && (matching_->admits_every_source() ||
-                                           (which.summary.levels & chunk_summary::loss_bit) != 0 ||
-                                           file.may_have_source(which, admits));
-}
 
 // Seeking ----------------------------------------------------------------------------------------
 
 void journal_source::seek(const filter& matching, const read_request& request) {
   matching_ = &matching;
+  search_ = std::make_shared<chunk_search>(matching, request.counting);
   largest_ = request.largest;
+  wants_whole_chunks_ = request.place.has_value();
   follows_cursor_ = !request.place && !request.after.empty();
-  range_ = 0;
-  chunks_.reset();
+  without_match_.clear();
   index_.reset();
-  if (request.place) {
-    chunks_.emplace(folder_, *request.place);
-    return;
-  }
+  if (request.place) return read_from(*request.place);
   index_.emplace(folder_);
-  if (request.wants_last()) {
-    earliest_match_ = search_end_ = request.before ? place_of(*request.before) : index_->end();
-    range_ =
-        static_cast<std::size_t>(std::ranges::count_if(index_->ranges(), [&](const auto& each) {
-          return each.last.range_start() <= search_end_;
-        }));
-    bytes_to_search_ = request.search_limit;
-  } else {
-    chunks_.emplace(folder_, follows_cursor_ ? place_after(request) : place_in_time());
+  if (!request.wants_last()) {
+    return read_from(follows_cursor_ ? place_after(request) : place_in_time());
   }
+  chunks_.reset();
+  restart_jobs();
+  earliest_match_ = search_end_ = request.before ? place_of(*request.before) : index_->end();
+  range_ = static_cast<std::size_t>(std::ranges::count_if(
+      index_->ranges(), [&](const auto& each) { return each.last.range_start() <= search_end_; }));
+  bytes_to_search_ = request.search_limit;
+}
+
+void journal_source::read_from(const journal_position& start) {
+  range_ = 0;
+  chunks_.emplace(folder_, given_end_ = start);
+  restart_jobs();
 }
 
 // Where the chunk with that record starts, or else the last chunk of its queue, or else the end.
@@ -85,94 +76,191 @@ journal_position journal_source::place_in_time() const {
   return too_early;
 }
 
+// Jobs -------------------------------------------------------------------------------------------
+
+void journal_source::restart_jobs() {
+  ahead_.emplace(threads_);
+  unlisted_ = {};
+  listed_.clear();
+  being_searched_.clear();
+}
+
+std::optional<journal_run> journal_source::take_run(bool (journal_source::*add_job)()) {
+  if (ahead_->empty()) adds_no_more_ = false;
+  try {
+    while (!adds_no_more_ && ahead_->wants_more()) adds_no_more_ = !(this->*add_job)();
+  } catch (const error&) {
+    if (ahead_->empty()) throw;
+    adds_no_more_ = true;  // the error will come again, in its turn
+  }
+  return ahead_->empty() ? std::nullopt : std::optional(ahead_->take());
+}
+
+void journal_source::add_search_job(reached_chunk which) {
+  const bool all_or_none = wants_whole_chunks_ || which.found.start() < which.from;
+  ahead_->add([search = search_, which = std::move(which), all_or_none] {
+    return which.to_run(search->read(which, all_or_none));
+  });
+}
+
+void journal_source::add_finished_job(journal_run run) {
+  ahead_->add([run = std::move(run)] { return run; });
+}
+
 // Searching backwards ----------------------------------------------------------------------------
 
 std::optional<record_batch_ptr> journal_source::previous() {
-  if (bytes_to_search_ == 0 || range_ == 0) return std::nullopt;
-  const journal_index::chunk_range& within = index_->ranges()[range_ - 1];
-  if (!searched_file_ && may_hold_match(within.last.range_summary)) {
-    searched_file_ = index_->open(within);
-    searched_offset_ = within.last.offset + 1;
-    if (searched_file_ && within.last.start() > search_end_) {
-      const auto is_later = [&](const chunk& each) { return each.start() > search_end_; };
-      const auto later =
-          searched_file_->bisect(within.last.range_offset, searched_offset_, is_later).after;
-      if (later) searched_offset_ = later->offset;
+  const auto run =
+      bytes_to_search_ != 0 ? take_run(&journal_source::add_previous_chunk) : std::nullopt;
+  if (!run) return std::nullopt;
+  const chunk found = being_searched_.front();
+  being_searched_.pop_front();
+  searched_start_ = found.start();
+  searched_rows_ = run->rows;
+
+  if (!run->records->empty() || (matching_->searches() && search_->may_hold_match(found.summary))) {
+    bytes_to_search_ -= std::min(bytes_to_search_, found.plain_size);
+  }
+  if (run->lost != 0) {
+    earliest_match_ = found.start();  // reading then meets the damage, and reports it
+  } else if (run->records->empty()) {
+    if (without_match_.empty() || without_match_.front().start != found.end()) {
+      without_match_.push_front({.end = found.end()});
     }
+    without_match_.front().start = found.start();
   }
-  const auto found = searched_file_
-                         ? searched_file_->last_in(within.last.range_offset, searched_offset_)
-                         : std::nullopt;
-  if (!found || !may_hold_match(found->range_summary)) {
-    searched_file_.reset();
-    --range_;
-    return record_batch_ptr();
-  }
-  searched_offset_ = found->offset;
-  return may_hold_match(*searched_file_, *found) ? unpack(*found) : nullptr;
+  return run->records;
 }
 
-// Null if the chunk is damaged or cannot match.
-record_batch_ptr journal_source::unpack(const chunk& which) {
-  bytes_to_search_ -= std::min(bytes_to_search_, which.plain_size);
-  searched_start_ = which.start();
-  record_batch_ptr records = searched_file_->read(which);
-  if (!records) {
-    earliest_match_ = which.start();  // reading then meets the damage, and reports it
-    return nullptr;
+bool journal_source::add_previous_chunk() {
+  while (listed_.empty() || !search_->may_hold_match(listed_.back().range_summary)) {
+    if (!listed_.empty()) unlisted_.from = unlisted_.to;  // nothing earlier in its range can match
+    listed_.clear();
+    if (unlisted_.from < unlisted_.to) {
+      list_earlier_chunks();
+    } else if (range_ != 0 && ahead_->empty()) {
+      open_previous_range();
+    } else {
+      return false;
+    }
   }
-  const pattern* search = matching_->search();
-  const bool has_loss = (which.summary.levels & chunk_summary::loss_bit) != 0;
-  if (search != nullptr && !has_loss && !search->may_be_within(records->bytes.view())) return {};
-  return records;
+  being_searched_.push_back(listed_.back());
+  add_search_job({unlisted_.file, listed_.back(), listed_.back().start()});
+  listed_.pop_back();
+  return true;
+}
+
+void journal_source::open_previous_range() {
+  const journal_index::chunk_range& within = index_->ranges()[range_ - 1];
+  const chunk& last = within.last;
+  unlisted_ = {};
+  if (auto file = search_->may_hold_match(last.range_summary) ? index_->open(within) : nullptr) {
+    const auto is_later = [&](const chunk& each) { return each.start() > search_end_; };
+    const auto later = is_later(last)
+                           ? file->bisect(last.range_offset, last.offset + 1, is_later).after
+                           : std::nullopt;
+    unlisted_ = {std::move(file), last.range_offset, later ? later->offset : last.offset + 1};
+  }
+  --range_;
+}
+
+// A header says where the next chunk starts, but not the one before. So this takes a step back,
+// and goes forwards from the first header that it finds there.
+void journal_source::list_earlier_chunks() {
+  const auto& [file, from, to, step] = unlisted_;
+  const std::uint64_t start = to - std::min(to - from, step);
+  std::vector<chunk> found;
+  for (auto each = file->first_in(start, to); each; each = file->first_in(each->end_offset(), to)) {
+    found.push_back(*each);
+  }
+  listed_ = std::move(found);
+  unlisted_.to = start;
+  unlisted_.step = std::min(4 * step, 4 * MiB);
 }
 
 void journal_source::start_at(const record_batch& records, std::size_t offset) {
   earliest_match_ = searched_start_;
+  std::size_t before = 0;
   for (const entry each : entries(records.bytes.view().substr(0, offset))) {
     earliest_match_.ordinal += ordinals_of(decode(each));
+    ++before;
   }
+  // Each record that the search has left out has one ordinal.
+  if (!searched_rows_.empty()) earliest_match_.ordinal += searched_rows_[before] - before;
 }
 
-void journal_source::end_search() {
-  range_ = 0;
-  searched_file_.reset();
-  chunks_.emplace(folder_, earliest_match_);
-}
+void journal_source::end_search() { read_from(earliest_match_); }
 
 // Reading forwards -------------------------------------------------------------------------------
 
-// Passes over the rest of the next range, if nothing in it can match and no gap comes before it.
-std::optional<read_step> journal_source::pass_range() {
-  const auto& all = index_->ranges();
-  while (range_ < all.size() && all[range_].last.end() <= position()) ++range_;
-  if (range_ == all.size()) return {};
-  const chunk& last = all[range_].last;
-  if (may_hold_match(last.range_summary) || position().records_until(last.range_start()) != 0) {
-    return {};
-  }
-  chunks_.emplace(folder_, last.end());
-  return read_step{.records = std::make_shared<record_batch>(
-                       record_batch{last.queue, last.next_seq, last.next_seq}),
-                   .start = last.end(),
-                   .end = last.end()};
-}
-
 std::optional<read_step> journal_source::next() {
-  if (index_ && !follows_cursor_) {
-    if (auto passed = pass_range()) return passed;
-  }
-  auto run = chunks_->next(
-      [&](const chunk_file& file, const chunk& each) { return may_hold_match(file, each); },
-      largest_);
+  std::optional<journal_run> run = take_run(&journal_source::add_next_chunk);
   if (!run) return {};
+  given_end_ = run->end;
   return read_step{.records = std::move(run->records),
                    .lost = run->lost,
                    .cause = std::string(run->lost != 0 ? run->cause : ""),
                    .start = run->start,
                    .end = run->end,
                    .left_unread = run->left_unread,
+                   .weights = std::move(run->weights),
                    .first = std::exchange(follows_cursor_, false)};
+}
+
+bool journal_source::add_next_chunk() {
+  if (index_ && !follows_cursor_ && pass_range()) return true;
+  std::optional<reached_chunk> reached = chunks_->peek();
+  if (!reached) return false;
+  // The jobs that wait are all in one file, since a reader may use only a few descriptors.
+  if (ahead_->empty()) file_of_jobs_ = reached->file;
+  if (file_of_jobs_.lock() != reached->file) return false;
+  const chunk& found = reached->found;
+  chunks_->pass(found);
+
+  const bool leaves_unread = is_too_large(*reached) && search_->may_hold_match(found.summary);
+  if (!leaves_unread && !is_without_match(found)) {
+    add_search_job(std::move(*reached));
+    return true;
+  }
+  journal_run run = reached->to_run(reached->no_records());
+  run.left_unread = leaves_unread;
+  if (leaves_unread) run.start = found.start();
+  add_finished_job(std::move(run));
+  return true;
+}
+
+// Passes over the rest of the next range, if nothing in it can match and no gap comes before it.
+bool journal_source::pass_range() {
+  const auto& all = index_->ranges();
+  const journal_position reached = chunks_->position();
+  while (range_ < all.size() && all[range_].last.end() <= reached) ++range_;
+  if (range_ == all.size()) return false;
+  const chunk& last = all[range_].last;
+  if (search_->may_hold_match(last.range_summary) ||
+      reached.records_until(last.range_start()) != 0) {
+    return false;
+  }
+  chunks_.emplace(folder_, last.end());
+  journal_run run{.start = last.end(), .end = last.end()};
+  run.records =
+      std::make_shared<record_batch>(record_batch{last.queue, last.next_seq, last.next_seq});
+  add_finished_job(std::move(run));
+  return true;
+}
+
+// Whether the chunk is one record over the request's limit, with no gap before it.
+bool journal_source::is_too_large(const reached_chunk& which) const {
+  const journal_position start = which.found.start();
+  return which.found.summary.largest > largest_ && start.records_until(which.found.end()) == 1 &&
+         start >= which.from && which.from.records_until(start) == 0;
+}
+
+// Call it for the chunks in their order.
+bool journal_source::is_without_match(const chunk& which) {
+  while (!without_match_.empty() && without_match_.front().end < which.end()) {
+    without_match_.pop_front();
+  }
+  return !without_match_.empty() && without_match_.front().start <= which.start();
 }
 
 std::optional<found_record> find_in_journal(const std::string& folder, std::uint64_t seq) {

@@ -1,19 +1,26 @@
-// Lets a record_reader read a journal. It uses the chunks' summaries and directories to pass over
-// the chunks that cannot match, without unpacking them. chunk.h explains the terms "chunk" and
-// "range".
+// Lets a record_reader read a journal. It finds the chunks that a request needs, and a chunk_search
+// reads them. chunk.h explains the terms "chunk" and "range".
 #pragma once
 
+#include <deque>
+
 #include "collector/journal/journal_index.h"
+#include "collector/query/read_ahead.h"
 #include "collector/query/record_reader.h"
 
 namespace logchute {
 
+class chunk_search;
+
 class journal_source final : public batch_source {
  public:
-  explicit journal_source(std::string folder) : folder_(std::move(folder)) {}
+  explicit journal_source(std::string folder, reading_threads threads = reading_threads::none)
+      : folder_(std::move(folder)), threads_(threads) {}
 
   // Where the next step starts. Not valid while the reader is searching.
-  [[nodiscard]] const journal_position& position() const { return chunks_->position(); }
+  [[nodiscard]] const journal_position& position() const {
+    return ahead_->empty() ? chunks_->position() : given_end_;
+  }
   // The journal as it was when reading began, and whether all of that has been read. Not valid for
   // a request with a `place`, which needs no index.
   [[nodiscard]] const journal_index& index() const { return *index_; }
@@ -29,32 +36,65 @@ class journal_source final : public batch_source {
   }
 
  private:
-  [[nodiscard]] bool may_hold_match(const chunk_summary& summary) const;
-  [[nodiscard]] bool may_hold_match(const chunk_file& file, const chunk& which) const;
+  struct journal_part {
+    journal_position start;
+    journal_position end;
+  };
+  struct file_part {
+    std::shared_ptr<chunk_file> file;
+    std::uint64_t from = 0;
+    std::uint64_t to = 0;
+    std::uint64_t step = 4 * KiB;  // how much of its end to list next
+  };
+
   [[nodiscard]] journal_position place_of(const logchute::position& wanted) const;
   [[nodiscard]] journal_position place_after(const read_request& request) const;
   [[nodiscard]] journal_position place_in_time() const;
-  record_batch_ptr unpack(const chunk& which);
-  std::optional<read_step> pass_range();
+
+  void read_from(const journal_position& start);
+  void restart_jobs();
+  std::optional<journal_run> take_run(bool (journal_source::*add_job)());
+  void add_search_job(reached_chunk which);
+  void add_finished_job(journal_run run);
+
+  // These two return false if they have no job to add now.
+  bool add_previous_chunk();
+  bool add_next_chunk();
+  void open_previous_range();
+  void list_earlier_chunks();
+  bool pass_range();
+  [[nodiscard]] bool is_too_large(const reached_chunk& which) const;
+  bool is_without_match(const chunk& which);
 
   std::string folder_;
+  reading_threads threads_;
   const filter* matching_ = nullptr;
+  std::shared_ptr<const chunk_search> search_;
   std::uint64_t largest_ = UINT64_MAX;
+  bool wants_whole_chunks_ = false;
   std::optional<journal_index> index_;
   // An index into index_->ranges(). While searching, the ranges before it are unsearched.
   // While reading, it is the range that comes next.
   std::size_t range_ = 0;
+  std::optional<read_ahead> ahead_;
+  bool adds_no_more_ = false;  // until the jobs that wait have been taken
 
-  // For searching backwards.
+  // For searching backwards. A chunk is first unlisted, then listed, and then being searched.
   std::uint64_t bytes_to_search_ = 0;
-  std::shared_ptr<chunk_file> searched_file_;
-  std::uint64_t searched_offset_ = 0;
-  journal_position search_end_;      // no chunk that starts later is searched
+  journal_position search_end_;  // no chunk that starts later is searched
+  file_part unlisted_;
+  std::vector<chunk> listed_;  // the newest is last
+  std::deque<chunk> being_searched_;
   journal_position searched_start_;  // of the chunk that previous() returned last
+  std::vector<std::uint32_t> searched_rows_;
   journal_position earliest_match_;
+  std::deque<journal_part>
+      without_match_;  // where the search has found no match; the oldest is first
 
   // For reading forwards.
   std::optional<journal_reader> chunks_;
+  std::weak_ptr<const chunk_file> file_of_jobs_;
+  journal_position given_end_;   // of the last step
   bool follows_cursor_ = false;  // the next step is the first one after a cursor
 };
 

@@ -1,14 +1,15 @@
 #include "collector/query/record_counter.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
 
+#include "collector/query/masked_message.h"
 #include "collector/render/json.h"
 #include "collector/render/time_text.h"
-#include "shared/util/utf8.h"
+#include "logchute/queue.h"
+#include "shared/util/varint.h"
 
 namespace logchute {
 namespace {
@@ -19,23 +20,8 @@ constexpr std::string_view other_sources = " and others";
 struct value_header {
   std::uint16_t size;  // every value comes from a part of a record that has a 16-bit size
   field_type type;
-  bool present;
+  std::uint8_t present;
 };
-
-// A template for a message that arrived formatted: its first line, with {} for each number. A UUID
-// and a long hexadecimal id count as numbers.
-std::string masked(std::string_view message) {
-  static const RE2 number(
-      R"(\b[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\b)"
-      R"(|\b0x[[:xdigit:]]+|\b[[:xdigit:]]{8,}\b(?:\.\d+)*|(?:\B-)?\d+(?:\.\d+)*)",
-      RE2::Latin1);
-  // Masking comes before the last cut, so that the length of a number does not move that cut.
-  message = message.substr(0, KiB);
-  std::string text(message.substr(0, message.find_first_of("\r\n")));
-  RE2::GlobalReplace(&text, number, "{}");
-  text.resize(cut_near(text, 200));
-  return text;
-}
 
 // 5, 5.0 and 5.00 are one value.
 field without_trailing_zeros(field value) {
@@ -49,15 +35,6 @@ field without_trailing_zeros(field value) {
   }
   if (text.find('.') == std::string_view::npos) value.type = field_type::integer;
   return value;
-}
-
-std::int64_t interval_start(std::int64_t time_ns, const count_request& request) {
-  const std::int64_t length = request.every.count();
-  if (length == 0) return 0;
-  const std::int64_t offset = std::int64_t{request.utc_offset} * 1'000'000'000;
-  const std::int64_t rest = (time_ns % length + offset) % length;
-  const std::int64_t into = rest < 0 ? rest + length : rest;
-  return std::max(time_ns, INT64_MIN + into) - into;
 }
 
 // Pointers to the map's elements. The first `count` are those with the largest counts.
@@ -86,17 +63,39 @@ record_counter::record_counter(count_request request) : request_(std::move(reque
   }
 }
 
-void record_counter::add(const record& item) {
+bool record_counter::is_own_key(std::string_view key) {
+  return key == "logger" || key == "level" || key == "process" || key == "template";
+}
+
+void record_counter::add(const record& item, std::uint64_t count) {
   total_.lost += item.lost;
   if (item.lost != 0) return;
-  ++total_.records;
-  id_ = bytes_of(interval_start(item.header.time_ns, request_));
+  total_.records += count;
+  const time_intervals intervals{request_.every, request_.utc_offset};
+  id_ = bytes_of(intervals.start_of(item.header.time_ns));
   for (column& each : columns_) add_value(each, item);
 
+  const record_details details = by_template_ ? details_of(item) : record_details();
+  source_.clear();
+  if (details.source_line != 0) {
+    source_.append(details.short_source_file)
+        .append(":")
+        .append(std::to_string(details.source_line));
+  }
+  add_to_group(count);
+}
+
+// Counts towards the group in id_, for a log call at source_.
+void record_counter::add_to_group(std::uint64_t count) {
   const auto [found, is_new] = groups_.try_emplace(id_);
-  ++found->second.count;
+  group& into = found->second;
+  into.count += count;
   if (is_new) memory_ += id_.size() + group_overhead;
-  if (by_template_) note_source(item, found->second);
+  if (!source_.empty() && source_ != into.source && !into.source.ends_with(other_sources)) {
+    const std::string_view more = into.source.empty() ? std::string_view(source_) : other_sources;
+    into.source += more;
+    memory_ += more.size();
+  }
   if (memory_ > request_.memory) forget_small_groups();
 }
 
@@ -104,7 +103,7 @@ void record_counter::add_value(column& from, const record& item) {
   const std::size_t before = id_.size();
   const auto append = [&](const field& logged) {
     const field value = without_trailing_zeros(logged);
-    id_ += bytes_of(value_header{static_cast<std::uint16_t>(value.value.size()), value.type, true});
+    id_ += bytes_of(value_header{static_cast<std::uint16_t>(value.value.size()), value.type, 1});
     id_ += value.value;
   };
   const std::string_view key = from.key.text();
@@ -119,21 +118,10 @@ void record_counter::add_value(column& from, const record& item) {
   } else if (const std::string_view format = template_of(item); !format.empty()) {
     append({.value = format});
   } else {
-    append({.value = masked(item.message)});
+    append({.value = masked_message(item.message)});
   }
   from.seen |= id_.size() != before;
   if (id_.size() == before) id_ += bytes_of(value_header{});
-}
-
-void record_counter::note_source(const record& item, group& into) {
-  if (item.extras.empty() || into.source.ends_with(other_sources)) return;
-  const record_details details = details_of(item);
-  if (details.source_line == 0) return;
-  const std::string source = fmt::format("{}:{}", details.short_source_file, details.source_line);
-  if (source == into.source) return;
-  const std::string_view more = into.source.empty() ? std::string_view(source) : other_sources;
-  into.source += more;
-  memory_ += more.size();
 }
 
 void record_counter::forget_small_groups() {
@@ -154,7 +142,7 @@ count_row record_counter::row_of(const group_map::value_type& counted) const {
   for (const std::string& key : request_.keys) {
     const auto header = load<value_header>(id.data());
     const field value{key, header.type, id.substr(sizeof header, header.size)};
-    row.values.push_back(header.present ? std::optional(value) : std::nullopt);
+    row.values.push_back(header.present != 0 ? std::optional(value) : std::nullopt);
     id.remove_prefix(sizeof header + header.size);
   }
   return row;
@@ -181,6 +169,55 @@ std::vector<record_key> record_counter::absent_keys() const {
     if (!each.seen) absent.push_back(each.key);
   }
   return absent;
+}
+
+// All are varints, and a text follows its size: the totals; for each key, whether a record had it;
+// the number of groups; and the id, the source and the count of each.
+std::string record_counter::save() const {
+  std::string saved;
+  const auto number = [&](std::uint64_t value) { put_varint(std::back_inserter(saved), value); };
+  for (const auto each : {total_.records, total_.lost, total_.forgotten, total_.error})
+    number(each);
+  for (const column& each : columns_) number(each.seen ? 1 : 0);
+  number(groups_.size());
+  for (const auto& [id, counted] : groups_) {
+    for (const std::string* text : {&id, &counted.source}) {
+      number(text->size());
+      saved += *text;
+    }
+    number(counted.count);
+  }
+  return saved;
+}
+
+void record_counter::add_saved(std::string_view saved) {
+  const auto require = [](bool is_right) {
+    if (!is_right) throw error("the collector's counts are incomplete; try again");
+  };
+  const auto take = [&](std::string_view& from, std::uint64_t size) {
+    require(size <= from.size());
+    const std::string_view taken = from.substr(0, static_cast<std::size_t>(size));
+    from.remove_prefix(taken.size());
+    return taken;
+  };
+  const auto number = [&] {
+    const std::optional<std::uint64_t> value = take_varint(saved);
+    require(value.has_value());
+    return value.value_or(0);
+  };
+  for (auto* each : {&total_.records, &total_.lost, &total_.forgotten, &total_.error}) {
+    *each += number();
+  }
+  for (column& each : columns_) each.seen |= number() != 0;
+  for (std::uint64_t left = number(); left != 0; --left) {
+    std::string_view id = id_ = take(saved, number());
+    take(id, sizeof(std::int64_t));
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      take(id, load<std::uint16_t>(take(id, sizeof(value_header)).data()));
+    }
+    source_ = take(saved, number());
+    add_to_group(number());
+  }
 }
 
 void record_counter::write_json(const count_row& row, output& out) const {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "collector/query/time_intervals.h"
 #include "collector/records/record_key.h"
 #include "collector/render/output.h"
 
@@ -41,8 +42,16 @@ class record_counter {
 
   explicit record_counter(count_request request);
 
-  void add(const record& item);
+  // Whether the key is one of the four that only a counter knows.
+  static bool is_own_key(std::string_view key);
+
+  // Counts the record `count` times.
+  void add(const record& item, std::uint64_t count = 1);
   void add_lost(std::uint64_t count) { total_.lost += count; }
+  // One counter can add up others that have the same request, even from other processes.
+  // add_saved() throws logchute::error if the bytes are not what save() returned.
+  [[nodiscard]] std::string save() const;
+  void add_saved(std::string_view saved);
 
   // The `most` largest groups, ordered by time and then from the largest.
   [[nodiscard]] std::vector<count_row> rows(std::uint64_t most) const;
@@ -67,7 +76,7 @@ class record_counter {
   using group_map = std::unordered_map<std::string, group>;
 
   void add_value(column& from, const record& item);
-  void note_source(const record& item, group& into);
+  void add_to_group(std::uint64_t count);
   void forget_small_groups();
   [[nodiscard]] count_row row_of(const group_map::value_type& counted) const;
 
@@ -77,6 +86,7 @@ class record_counter {
   // A group's id is the start of its interval, and then a value_header and the text of each value.
   group_map groups_;
   std::string id_;
+  std::string source_;
   std::uint64_t memory_ = 0;
   totals total_;
 };

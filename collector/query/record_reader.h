@@ -21,6 +21,8 @@
 
 namespace logchute {
 
+struct count_request;
+
 // Where reading starts. The first of `place`, `after` and `count` that is set decides.
 struct read_request {
   std::optional<journal_position> place;  // only for a journal
@@ -33,6 +35,9 @@ struct read_request {
   std::uint64_t search_limit = UINT64_MAX;  // how many bytes of a journal to search for `count`
   std::uint64_t largest = UINT64_MAX;       // a journal may leave a larger record unread
   bool borrow = false;                      // lets read_all() skip a copy; see read_step::borrowed
+
+  // If set, a journal may give one record in the place of many; see read_step::weights.
+  const count_request* counting = nullptr;
 
   static read_request of(const subscription& request, cursor live_start = {});
   [[nodiscard]] bool wants_last() const {
@@ -47,10 +52,12 @@ struct read_step {
   std::uint64_t lost = 0;    // how many records are missing before the batch, matching or not
   std::string cause;         // why they are missing
 
-  // Only a journal sets these three. See journal_run.
+  // Only a journal sets these four. See journal_run. A journal may leave out records that cannot
+  // match, but not within a batch if the request has a `place`.
   journal_position start;
   journal_position end;
   bool left_unread = false;
+  std::vector<std::uint32_t> weights;
 
   // The source has nothing earlier to give of this queue, so the request's cursor tells the gap.
   bool first = false;
@@ -130,6 +137,7 @@ std::uint64_t count_gap(const cursor& reached, std::uint64_t queue, std::uint64_
 bool may_match(const filter& matching, const record& item);
 
 // Calls visit(entry, record, journal_position) for each loss notice and each record that may match.
+// The position is right only for a request with a `place`.
 // Subscribers use classified_batch instead, which is faster when many filters share a batch.
 template <class Visit>
 void each_match(const read_step& step, const filter& matching, Visit visit) {

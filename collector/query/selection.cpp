@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 
+#include "collector/records/append_record.h"
 #include "shared/record/fields.h"
 #include "shared/util/glob.h"
 #include "shared/util/hash.h"
@@ -233,18 +234,13 @@ entry_run classified_batch::part_of(const record& item, const byte_range& range)
   each_field(item, [&](const field& each) { fields.add(each); });
   std::string extras;
   append_extra(extras, extra_tag::fields, fields.finish());
-  log_header header = item.header;
-  header.extras_size = static_cast<std::uint16_t>(extras.size());
-  const auto size =
-      static_cast<std::uint32_t>(sizeof header + item.process.size() + item.logger.size() +
-                                 extras.size() + part.size() + marker.size());
+  const std::string message = std::string(part) + marker;
+  record shortened = item;
+  shortened.extras = extras;
+  shortened.message = message;
   auto copy = std::make_shared<record_batch>(
       record_batch{records_->queue_identity, item.seq, item.seq + 1});
-  char* to = store(append_entry(copy->bytes, {item.seq, size, entry_kind::log, 0, 0}), header);
-  for (const std::string_view piece :
-       {item.process, item.logger, std::string_view(extras), part, std::string_view(marker)}) {
-    to = put(to, piece);
-  }
+  append_record(copy->bytes, shortened);
   return run_of(copy, low);
 }
 

@@ -63,9 +63,7 @@ bool condition::holds_for(const record& item) const {
     scope->before_step(item.message, cost_of_a_byte * (item.extras.size() + 1));
   }
   bool holds = false;
-  key_.find(item, [&](const field& found) {
-    holds = expression_ ? expression_->found_in(found.value) : accepts(compare(found));
-  });
+  key_.find(item, [&](const field& found) { holds = accepts(found); });
   return holds;
 }
 

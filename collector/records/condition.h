@@ -22,6 +22,18 @@ class condition {
   [[nodiscard]] bool holds_for(const record& item) const;
   [[nodiscard]] const record_key& key() const { return key_; }
 
+  // The rest lets a search decide from stored values, without making records.
+  [[nodiscard]] const std::string& value() const { return value_; }
+  [[nodiscard]] bool value_is_number() const { return number_.has_value(); }
+  [[nodiscard]] bool wants_equal() const { return comparison_ == "="; }
+  // Null unless the comparison is "~".
+  [[nodiscard]] const pattern* expression() const { return expression_ ? &*expression_ : nullptr; }
+  [[nodiscard]] bool accepts(const field& found) const {
+    return expression_ ? expression_->found_in(found.value) : accepts(compare(found));
+  }
+  // For a field that is in this order to value(). The comparison must not be "~".
+  [[nodiscard]] bool accepts(std::partial_ordering order) const;
+
  private:
   struct parts {
     std::string_view key;
@@ -32,7 +44,6 @@ class condition {
   static parts split(std::string_view text);
   explicit condition(const parts& typed);
   [[nodiscard]] std::partial_ordering compare(const field& found) const;
-  [[nodiscard]] bool accepts(std::partial_ordering order) const;
 
   record_key key_;
   std::string comparison_;

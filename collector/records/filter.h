@@ -60,6 +60,7 @@ class filter {
   // Whether it must look inside each record, at a cost that depends on what the user asked for.
   [[nodiscard]] bool searches() const { return pattern_ || !conditions_.empty(); }
   [[nodiscard]] const pattern* search() const { return pattern_ ? &*pattern_ : nullptr; }
+  [[nodiscard]] const std::vector<condition>& conditions() const { return conditions_; }
   [[nodiscard]] bool has_literal_prefix() const {
     return pattern_ && !pattern_->literal_prefix().empty();
   }

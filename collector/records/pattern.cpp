@@ -48,7 +48,10 @@ std::string literal_prefix_of(const RE2& compiled, bool covers_fields) {
     return {};
   }
   least.erase(std::ranges::mismatch(least, most).in1, least.end());
-  if (covers_fields) least = std::string(longest_copied_part(least));
+  if (covers_fields) {
+    const std::vector<std::string_view> parts = copied_parts(least);
+    least = parts.empty() ? "" : std::string(parts.front());
+  }
   return least.size() < prefilter::shortest ? "" : least;
 }
 
@@ -173,6 +176,8 @@ bool pattern::may_be_within(std::string_view bytes) const {
   const bool single = bytes.size() > 2 * MiB;
   return looks_around_ || single || (has_loop_ && bytes.size() > window_) || found_in(bytes);
 }
+
+const std::string& pattern::expression() const { return compiled_->pattern(); }
 
 std::string_view pattern::find(std::string_view text, std::size_t from) const {
   re2::StringPiece match;

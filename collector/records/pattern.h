@@ -42,6 +42,11 @@ class pattern {
   [[nodiscard]] std::size_t find_literal_prefix(std::string_view bytes) const {
     return prefilter_->find(bytes);
   }
+  // Whether all texts that contain this part match. It may be false although they do.
+  [[nodiscard]] bool found_in_any_with(std::string_view part) const {
+    return !looks_around_ && found_in(part);
+  }
+  [[nodiscard]] const std::string& expression() const;
   // The first match that starts at `from` or later, or a view with no data().
   [[nodiscard]] std::string_view find(std::string_view text, std::size_t from) const;
 

@@ -22,18 +22,28 @@ void record_key::find(const record& item, function_ref<void(const field&)> visit
     const fmt::format_int digits(number);
     visit({text_, field_type::integer, {digits.data(), digits.size()}});
   };
+  if (means_field_in(item)) return find_field(item, visit);
   if (kind_ == kind::thread) return visit_number(item.header.thread);
   if (kind_ == kind::pid) return visit_number(item.header.pid);
-  if (item.extras.empty()) return;
-  if (kind_ == kind::field) return find_field(item, visit);
-
   const record_details details = details_of(item);
-  if (details.source_line == 0) return find_field(item, visit);
   if (kind_ == kind::line) return visit_number(details.source_line);
   visit({text_, field_type::string, details.source_file});
 }
 
+bool record_key::means_field_in(const record& item) const {
+  if (kind_ == kind::thread || kind_ == kind::pid) return false;
+  return kind_ == kind::field || details_of(item).source_line == 0;
+}
+
+std::string_view record_key::start_of_name() const {
+  if (!may_be_repeat_) return field_name_;
+  // JSON also replaces the bytes of a name that are not UTF-8.
+  const std::string_view name = std::string_view(field_name_).substr(0, field_name_.rfind('_'));
+  return name.substr(0, name.find("\xef\xbf\xbd"));
+}
+
 void record_key::find_field(const record& item, function_ref<void(const field&)> visit) const {
+  if (item.extras.empty()) return;
   bool found = false;
   const auto visit_first = [&](const field& each) {
     if (found || each.name != field_name_) return;

@@ -23,6 +23,14 @@ class record_key {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool is_file() const { return kind_ == kind::file; }
+  // Whether the key means a field in this record, and not a value of its header or source line.
+  [[nodiscard]] bool means_field_in(const record& item) const;
+  // Whether the key's value can depend on a field of this name. "id_2" may be a second "id".
+  [[nodiscard]] bool may_be(std::string_view name) const {
+    return may_be_repeat_ ? name.starts_with(start_of_name()) : name == field_name_;
+  }
+  // What all those names start with.
+  [[nodiscard]] std::string_view start_of_name() const;
 
  private:
   enum class kind : std::uint8_t { field, thread, pid, file, line };

@@ -68,20 +68,21 @@ void append_unshown_fields(const record& item, std::string& out) {
   });
 }
 
-std::string_view longest_copied_part(std::string_view text) {
-  std::string_view longest;
+std::vector<std::string_view> copied_parts(std::string_view text) {
+  std::vector<std::string_view> parts;
   for (char before = '\\'; !text.empty();) {
     std::string_view part = text.substr(0, text.find_first_of(" =\"\\"));
     text.remove_prefix(part.size());
     const bool may_be_escape =
         before == '\\' && !part.empty() && escape_letters.find(part[0]) != std::string_view::npos;
     if (may_be_escape) part.remove_prefix(1);
-    if (part.size() > longest.size()) longest = part;
+    if (!part.empty()) parts.push_back(part);
     if (text.empty()) break;
     before = text[0];
     text.remove_prefix(1);
   }
-  return longest;
+  std::ranges::stable_sort(parts, std::greater(), &std::string_view::size);
+  return parts;
 }
 
 }  // namespace logchute

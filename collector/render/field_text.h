@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "shared/record/fields.h"
 
@@ -14,9 +15,9 @@ void append_field_text(const field& item, std::string& out);
 // Appends a space and the text of each field that the record's message does not already show.
 void append_unshown_fields(const record& item, std::string& out);
 
-// Returns the longest part of `text` that has no separator, quote or escape. If `text` occurs in
-// the output of the functions above, that part occurs unchanged in one name or value. A search uses
-// it to skip records quickly.
-std::string_view longest_copied_part(std::string_view text);
+// Returns the parts of `text` that have no separator, quote or escape, the longest first. If `text`
+// occurs in the output of the functions above, each part occurs unchanged in one name or value. A
+// search uses them to skip records quickly.
+std::vector<std::string_view> copied_parts(std::string_view text);
 
 }  // namespace logchute

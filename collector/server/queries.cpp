@@ -164,6 +164,15 @@ std::string count(const stored_records& stored, const filter& matching,
                    "rows", rows);
 }
 
+// For `logchute count`, which adds up several sources, and shows bytes that JSON cannot hold.
+std::string count_in_binary(const stored_records& stored, const filter& matching,
+                            const count_request& grouping) {
+  record_counter counter(grouping);
+  const std::string shortfall = stored.count(matching, counter);
+  const std::string saved = counter.save();
+  return answer_of(stored, {{"shortfall", shortfall}, {"bytes", saved.size()}}) + saved;
+}
+
 }  // namespace
 
 query_runner::query search_query(const http::pairs& parameters, std::string queue_option) {
@@ -198,10 +207,20 @@ query_runner::query count_query(const http::pairs& parameters) {
   const auto set_top = [&](const std::string& value) {
     top = value == "all" ? UINT64_MAX : parse_count(value);
   };
-  const filter matching(parse_parameters(
-      parameters,
-      {{"by", add_key, true}, {"every", set_every}, {"utc_offset", set_offset}, {"top", set_top}}));
-  return [=](stored_records& stored) { return count(stored, matching, grouping, top); };
+  bool is_binary = false;
+  const auto set_format = [&](const std::string& value) {
+    is_binary = value == "binary";
+    if (!is_binary) throw error("format can only be binary; leave it out for JSON");
+  };
+  const filter matching(parse_parameters(parameters, {{"by", add_key, true},
+                                                      {"every", set_every},
+                                                      {"utc_offset", set_offset},
+                                                      {"top", set_top},
+                                                      {"format", set_format}}));
+  return [=](stored_records& stored) {
+    return is_binary ? count_in_binary(stored, matching, grouping)
+                     : count(stored, matching, grouping, top);
+  };
 }
 
 query_runner::query coverage_query(const http::pairs& parameters) {

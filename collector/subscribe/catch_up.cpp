@@ -94,8 +94,10 @@ class catch_up::refill_step {
       if (!state_.descriptors) {
         throw error("the collector is out of descriptors to read the journal; raise `ulimit -n`");
       }
+      const auto threads =
+          target_.searches() ? reading_threads::in_background : reading_threads::none;
       state_.reader.emplace(
-          state_.journal.emplace(journal_->folder()), state_.matching,
+          state_.journal.emplace(journal_->folder(), threads), state_.matching,
           std::exchange(state_.request, {})
               .value_or(read_request{.after = lag_.reached, .live_start = recent_.end}));
     }

@@ -53,9 +53,9 @@ auto batch_at(const std::vector<record_batch_ptr>& batches, const position& plac
 
 }  // namespace
 
-void stored_records::count(const filter& matching, record_counter& into) const {
+std::string stored_records::count(const filter& matching, record_counter& into) const {
   const descriptor_lease files = journal_ ? lease_journal_files() : nullptr;
-  count_stored(journal_ ? journal_->folder() : "", recent_, matching, into);
+  return count_stored(journal_ ? journal_->folder() : "", recent_, matching, into);
 }
 
 void stored_records::choose_source() {
@@ -93,7 +93,9 @@ std::optional<std::pair<std::int64_t, std::int64_t>> stored_records::times() {
 }
 
 std::unique_ptr<batch_source> stored_records::open(const history::snapshot& part) const {
-  if (journal_files_) return std::make_unique<journal_source>(journal_->folder());
+  if (journal_files_) {
+    return std::make_unique<journal_source>(journal_->folder(), reading_threads::in_background);
+  }
   return std::make_unique<history_source>(part);
 }
 

@@ -29,7 +29,8 @@ class stored_records {
   // A subscription from this cursor gets the records that came later.
   [[nodiscard]] const cursor& end() const { return recent_.end; }
 
-  void count(const filter& matching, record_counter& into) const;
+  // Returns a note if the journal does not reach as far back as the filter.
+  std::string count(const filter& matching, record_counter& into) const;
 
   // Call only one of the next three functions. Each reads one source: the journal if that has older
   // records than history, or else history.

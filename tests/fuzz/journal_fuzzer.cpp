@@ -156,8 +156,7 @@ void try_content(chunk_header header, std::string_view content) {
   byte_buffer frame;
   zstd.finish(content, frame);
   if (header.version != 1) header.directory_size = static_cast<std::uint32_t>(frame.size());
-  static_cast<void>(may_have_source(header, frame.view(), [](const record&) { return false; }));
-  if (record_batch records; decode_chunk(header, frame.view(), records))
+  if (record_batch records; decode_chunk(header, frame.view(), call_form::unformatted, records))
     text_of(std::move(records));
 }
 
@@ -193,7 +192,7 @@ void try_changed_calls(std::string_view changes) {
   byte_buffer frames;
   const chunk_header header = encode_one_chunk(calls, frames);
   record_batch again;
-  require(decode_chunk(header, frames.view(), again));
+  require(decode_chunk(header, frames.view(), call_form::unformatted, again));
   require(text_of(std::move(again)) == text_of(std::move(calls)));
 }
 

@@ -4,12 +4,10 @@
 
 #include <random>
 
-#include "collector/journal/float_reader.h"
 #include "collector/journal/float_writer.h"
-#include "collector/journal/shared_reader.h"
 #include "collector/journal/shared_writer.h"
-#include "collector/journal/text_reader.h"
 #include "collector/journal/text_writer.h"
+#include "collector/journal/value_column.h"
 #include "tests/support/incompressible.h"
 
 namespace logchute::test {
@@ -21,7 +19,7 @@ class a_column : public testing::Test {
   column_reader& reader() {
     stored.clear();
     const std::size_t directory = out.finish(stored);
-    return in.emplace(stored.view().substr(0, directory), stored.view().substr(directory), MiB);
+    return in.emplace(frames_in(stored.view()), directory, MiB);
   }
 
   template <class Make>
@@ -35,7 +33,10 @@ class a_column : public testing::Test {
   std::size_t check_numbers(const std::vector<number_list>& columns) {
     for (const number_list& each : columns) write_shared_numbers(each, out);
     column_reader& from = reader();
-    for (const number_list& each : columns) EXPECT_EQ(read_shared_numbers(each.size(), from), each);
+    for (const number_list& each : columns) {
+      const auto found = read_shared_numbers(each.size(), from).values();
+      EXPECT_EQ(number_list(found.begin(), found.end()), each);
+    }
     return stored.size();
   }
   std::size_t check_texts(const std::vector<std::vector<std::string>>& columns) {
@@ -46,7 +47,8 @@ class a_column : public testing::Test {
     }
     column_reader& from = reader();
     for (const auto& each : columns) {
-      EXPECT_EQ(read_texts(each.size(), from), text_list(each.begin(), each.end()));
+      stored_texts& found = read_texts(each.size(), from);
+      EXPECT_EQ(list_of(each.size(), [&](auto i) { return std::string(found.at(i)); }), each);
     }
     return stored.size();
   }
@@ -169,7 +171,10 @@ TEST_F(a_column, of_floats_prints_the_same_and_keeps_no_other_digits) {
     const float_digits digits(is_float32, field);
     number_list kept = list_of(arguments.size(), [&](auto i) { return digits.keep(arguments[i]); });
     digits.write(kept, out);
-    const number_list found = read_floats(arguments.size(), is_float32, reader());
+    using enum detail::argument_type;
+    const value_column column(is_float32 ? float32 : float64, arguments.size(), reader());
+    const number_list found = list_of(
+        arguments.size(), [&](auto i) { return column.bits_of(column.numbers->values()[i]); });
     std::map<std::string, std::uint64_t> by_text;
     for (std::size_t i = 0; i < found.size(); ++i) {
       const std::string text = print(arguments[i]);

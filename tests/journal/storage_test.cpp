@@ -129,11 +129,13 @@ TEST_F(a_journal, can_be_read_from_any_position) {
 TEST_F(a_journal, gives_only_the_place_of_a_lone_record_that_is_larger_than_was_asked_for) {
   write_some(1, 100 * KiB);
   write_some(2, 100 * KiB);
-  journal_reader reader(options.path);
-  const journal_run lone = reader.next(nullptr, KiB).value_or(journal_run{});
+  journal_source source(options.path);
+  const filter everything({});
+  record_reader reader(source, everything, {.place = journal_position(), .largest = KiB});
+  const read_step lone = reader.next().value_or(read_step{});
   EXPECT_TRUE(lone.left_unread && lone.records->bytes.empty());
   EXPECT_EQ(read(lone.start).seqs, (seq_list{1, 2, 3}));
-  const journal_run pair = reader.next(nullptr, KiB).value_or(journal_run{});
+  const read_step pair = reader.next().value_or(read_step{});
   EXPECT_TRUE(!pair.left_unread && pair.records && !pair.records->bytes.empty());
 }
 

@@ -1,0 +1,32 @@
+// Finds a text in the digits of a column's numbers by arithmetic, which is about twenty times as
+// fast as printing them. The column's range often decides without any value being read.
+#pragma once
+
+#include "collector/journal/number_reader.h"
+#include "collector/journal/text_search.h"
+
+namespace logchute {
+
+// How a column's numbers are printed.
+struct digit_format {
+  enum class negatives : std::uint8_t {
+    none,
+    as_usual,
+    complemented,  // as in scaled_float.h
+  };
+
+  unsigned base = 10;  // or 16
+  negatives sign = negatives::none;
+  std::size_t width = 0;     // zeros may be put before the digits, up to this many in all
+  std::size_t decimals = 0;  // how many of the digits follow a point
+  bool has_plus = false;
+  bool has_prefix = false;   // "0x"
+  bool has_spaces = false;   // on either side
+  bool drops_zeros = false;  // at the end of the decimals, and then the point too
+
+  // As the functions of `searchable`.
+  [[nodiscard]] bool can_have(const text_query& query) const;
+  row_set find(stored_numbers& numbers, const text_query& query) const;
+};
+
+}  // namespace logchute

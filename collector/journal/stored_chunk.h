@@ -1,0 +1,87 @@
+// A chunk with columns, as a reader sees it. Its directory says who logged its records, from which
+// templates, and how many. All else is read only when it is asked for. chunk_builder.h explains the
+// terms.
+#pragma once
+
+#include "collector/journal/chunk.h"
+#include "collector/journal/template_reader.h"
+#include "collector/journal/value_column.h"
+
+namespace logchute {
+
+// Every function may throw damaged_columns. All views are valid as long as the chunk.
+class stored_chunk {
+ public:
+  struct origin {
+    std::size_t source;
+    std::size_t stored_template;
+    std::size_t records;
+  };
+  struct template_rows {
+    record_template shared;
+    std::size_t count = 0;
+    std::size_t first = 0;  // how many records the earlier templates have
+  };
+  // One record.
+  struct row {
+    std::uint32_t number;  // in the chunk
+    std::uint32_t origin;
+    std::uint32_t in_template;
+  };
+
+  stored_chunk(const chunk_header& header, frame_source frames);
+
+  [[nodiscard]] const chunk_header& header() const { return header_; }
+  [[nodiscard]] std::size_t records() const { return records_; }
+  [[nodiscard]] std::span<const std::string_view> sources() const { return sources_; }
+  [[nodiscard]] std::span<const template_rows> templates() const { return templates_; }
+  [[nodiscard]] std::span<const origin> origins() const { return origins_; }
+  // A record with only the logger, the process and the thread of an origin that has log records.
+  record source_of(const origin& which);
+
+  // The columns of a template, in the order that record_template.h gives.
+  std::span<const value_column> columns_of(std::size_t stored_template);
+  std::span<const std::uint64_t> times() { return rows().times->values(); }
+  std::uint64_t seq_of(std::size_t row_number);
+
+  // Calls visit(row, index) for each record of some templates, in order. has_rows(template) chooses
+  // those. `index` is the row's place if all rows were sorted by template.
+  template <class Visit>
+  void each_row(function_ref<bool(std::size_t)> has_rows, Visit visit) {
+    const std::uint64_t* const numbers = rows().origins->values().data();
+    std::vector<std::uint32_t> used(templates_.size());
+    for (const std::uint32_t each : rows_of(has_rows)) {
+      const auto number = static_cast<std::uint32_t>(numbers[each]);
+      const std::size_t which = origins_[number].stored_template;
+      const std::uint32_t in_template = used[which]++;
+      require_sound(in_template < templates_[which].count);
+      visit(row{each, number, in_template}, templates_[which].first + in_template);
+    }
+  }
+
+ private:
+  struct seq_jump {
+    std::uint64_t row;
+    std::uint64_t total;  // of this jump and the earlier ones
+  };
+  struct row_columns {
+    std::span<seq_jump> jumps;
+    stored_numbers* origins;
+    stored_numbers* times;
+  };
+  const row_columns& rows();
+  std::span<const std::uint32_t> rows_of(function_ref<bool(std::size_t)> has_rows);
+
+  chunk_header header_;
+  column_reader in_;
+  std::span<std::string_view> sources_;
+  std::span<std::optional<record>> read_sources_;
+  std::vector<template_rows> templates_;
+  std::span<origin> origins_;
+  std::size_t records_ = 0;
+  // The rest of the directory is read in order, as far as it is needed.
+  std::optional<row_columns> rows_;
+  std::vector<std::span<value_column>> columns_;
+};
+
+}  // namespace logchute

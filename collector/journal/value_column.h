@@ -1,0 +1,38 @@
+// Reads the column of one value of a template: an argument (argument_writer.h), a text, or the
+// value of a field.
+#pragma once
+
+#include "collector/journal/number_reader.h"
+#include "collector/journal/record_template.h"
+#include "collector/journal/scaled_float.h"
+#include "collector/journal/text_reader.h"
+
+namespace logchute {
+
+// It has either numbers or texts.
+struct value_column {
+  value_column() = default;
+  value_column(detail::argument_type of_type, std::size_t rows, column_reader& in);
+
+  [[nodiscard]] bool is_float() const {
+    return type == detail::argument_type::float32 || type == detail::argument_type::float64;
+  }
+  // Whether it has floats, and all are scaled integers.
+  [[nodiscard]] bool is_scaled() const;
+
+  // The bits that a call has for one of its numbers.
+  [[nodiscard]] std::uint64_t bits_of(std::uint64_t stored) const {
+    if (!is_float()) return stored;
+    const double value = unscale(stored, decimals);
+    return type == detail::argument_type::float32
+               ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+               : std::bit_cast<std::uint64_t>(value);
+  }
+
+  detail::argument_type type{};
+  std::size_t decimals = 0;  // of floats; see scaled_float.h
+  stored_numbers* numbers = nullptr;
+  stored_texts* texts = nullptr;
+};
+
+}  // namespace logchute

@@ -1,0 +1,50 @@
+// Searches the column of one value for what a message or a field shows of it.
+#pragma once
+
+#include <memory>
+
+#include "collector/deferred/format_plan.h"
+#include "collector/journal/digit_search.h"
+#include "collector/journal/value_column.h"
+#include "collector/records/condition.h"
+#include "sink/call_fields.h"
+
+namespace logchute {
+
+// One value of a template, and the way in which it is printed.
+class printed_value {
+ public:
+  // A string that is printed as it is.
+  explicit printed_value(std::size_t column) : column_(column) {}
+  // An argument. The spec must be portable for its type.
+  printed_value(std::size_t column, detail::argument_type type, std::string_view spec);
+
+  // Its index among the template's columns.
+  [[nodiscard]] std::size_t column() const { return column_; }
+
+  // As the functions of `searchable`.
+  [[nodiscard]] bool can_have(const text_query& query) const;
+  [[nodiscard]] row_set find(const value_column& values, const text_query& query) const;
+
+  // The rows in which the condition may hold for this value, as that field. It must not be a "~".
+  [[nodiscard]] row_set where(const value_column& values, const detail::call_field& as_field,
+                              const condition& wanted) const;
+
+ private:
+  [[nodiscard]] std::optional<digit_format> digits_of(const value_column& values) const;
+  // The slow way, which prints each value.
+  [[nodiscard]] row_set where_printed(const value_column& values,
+                                      stored_texts::text_test test) const;
+  [[nodiscard]] row_set compare_numbers(const value_column& values, const condition& wanted,
+                                        stored_texts::text_test test) const;
+  [[nodiscard]] bool passes(std::uint64_t bits, const char* text,
+                            stored_texts::text_test test) const;
+
+  std::size_t column_;
+  std::unique_ptr<format_plan> plan_;   // null for a string that is printed as it is
+  std::optional<digit_format> digits_;  // if it can be searched without printing it
+  std::string letters_;                 // all that it can print, or empty if that is unknown
+  std::size_t most_digits_ = SIZE_MAX;  // in a row
+};
+
+}  // namespace logchute

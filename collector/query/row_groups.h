@@ -1,0 +1,72 @@
+// Sorts the rows of a chunk into groups that a count treats alike, so that it needs only one record
+// of each.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "collector/journal/stored_chunk.h"
+#include "collector/query/time_intervals.h"
+
+namespace logchute {
+
+// The rows of a group have the same origin, the same interval of time, and some equal values.
+class row_groups {
+ public:
+  // What must be equal for the rows of one template.
+  struct rule {
+    struct value {
+      const value_column* column;
+      bool ignores_numbers;  // see stored_texts::id_of()
+    };
+    enum : std::uint8_t {
+      each_alone,
+      by_values,
+      with_message,  // the same, but the group's record needs its message
+    } kind = each_alone;
+    std::vector<value> values;
+
+    [[nodiscard]] bool needs_no_values() const { return kind == by_values && values.empty(); }
+  };
+  struct group {
+    stored_chunk::row first;
+    std::uint32_t count;
+    std::int64_t time_ns;  // of the first
+  };
+
+  // `rules` has one for each origin.
+  row_groups(std::vector<const rule*> rules, const time_intervals& intervals)
+      : rules_(std::move(rules)), intervals_(intervals), latest_(rules_.size()) {}
+
+  void add(const stored_chunk::row& row, std::int64_t time_ns) {
+    const rule& how = *rules_[row.origin];
+    if (how.kind == rule::each_alone) return groups_.push_back({row, 1, time_ns});
+    if (static_cast<std::uint64_t>(time_ns) - static_cast<std::uint64_t>(start_ns_) >= length_) {
+      enter_interval(time_ns);
+    }
+    const key wanted{row.origin, start_ns_, how.values.empty() ? 0 : id_of_values(how, row)};
+    auto& [known, index] = latest_[row.origin];
+    if (known != wanted) index = find_group(*(known = wanted), row, time_ns);
+    ++groups_[index].count;
+  }
+
+  // In the order of their first rows.
+  std::vector<group> finish() && { return std::move(groups_); }
+
+ private:
+  using key = std::tuple<std::uint32_t, std::int64_t, std::uint64_t>;
+
+  void enter_interval(std::int64_t time_ns);
+  std::uint64_t id_of_values(const rule& how, const stored_chunk::row& row);
+  std::size_t find_group(const key& wanted, const stored_chunk::row& row, std::int64_t time_ns);
+
+  std::vector<const rule*> rules_;
+  time_intervals intervals_;
+  std::int64_t start_ns_ = 0;  // of the last row's interval
+  std::uint64_t length_ = 0;   // of that interval; 0 before the first row
+  std::vector<group> groups_;
+  absl::flat_hash_map<key, std::size_t> indexes_;
+  std::vector<std::pair<std::optional<key>, std::size_t>> latest_;  // for each origin
+  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> ids_of_pairs_;
+};
+
+}  // namespace logchute

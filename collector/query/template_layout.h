@@ -1,0 +1,57 @@
+// Says where the records of one stored template have their message and their fields.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "collector/journal/template_reader.h"
+#include "collector/query/printed_value.h"
+
+namespace logchute {
+
+struct template_layout {
+  struct named_field {
+    detail::call_field name_and_type;
+    printed_value value;
+  };
+  // A column whose strings hold the names of several fields, and perhaps their values too.
+  struct packed_fields {
+    std::size_t column;
+    bool values_are_in_text;  // as with extra_tag::printed_fields
+    bool are_strings;         // as MDC values are
+  };
+
+  // Throws damaged_columns.
+  explicit template_layout(const record_template& stored);
+
+  // False for what is not a log record, such as a loss notice. It then has only a text.
+  bool is_log = true;
+  level record_level{};
+  std::string extras;  // the source line and the format, which all its records share
+  bool has_format = false;
+
+  // The text is texts[0], values[0], texts[1], and so on.
+  std::vector<std::string> texts;
+  std::vector<printed_value> values;
+  // Set if the text is a whole line. This column then says where the message is in it.
+  std::optional<std::size_t> line_column;
+
+  std::vector<named_field> fields;
+  std::vector<packed_fields> packed;
+
+ private:
+  void add_call(const record_template& stored);
+  void add_parts(const record_template& stored);
+};
+
+// Most chunks have the same templates as the one before.
+class layout_cache {
+ public:
+  const template_layout& of(const record_template& stored);
+  [[nodiscard]] std::size_t memory() const { return memory_; }
+
+ private:
+  absl::flat_hash_map<std::string, std::unique_ptr<template_layout>> layouts_;
+  std::size_t memory_ = 0;
+};
+
+}  // namespace logchute

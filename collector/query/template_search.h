@@ -1,0 +1,35 @@
+// Finds the rows of one template of a chunk that may pass a filter's expression and conditions.
+#pragma once
+
+#include "collector/journal/stored_chunk.h"
+#include "collector/query/template_layout.h"
+#include "collector/records/required_texts.h"
+
+namespace logchute {
+
+// Each result has all the rows that pass, and perhaps a few more. Its functions may throw
+// damaged_columns.
+class template_search {
+ public:
+  template_search(stored_chunk& chunk, std::size_t index, const template_layout& layout)
+      : chunk_(chunk), index_(index), layout_(layout) {}
+
+  // For `--grep`.
+  row_set with_texts(const required_texts& required, bool covers_fields);
+  // For a condition on a field. `required` is of its expression, if it has one.
+  row_set with_field(const condition& wanted, const required_texts& required);
+
+ private:
+  const value_column& column(std::size_t index) { return chunk_.columns_of(index_)[index]; }
+  row_set find(const printed_value& value, std::string_view text);
+  row_set find_in_text(std::string_view text);
+  row_set find_in_text_or_fields(std::string_view text);
+  row_set with_packed_field(const template_layout::packed_fields& packed, const condition& wanted,
+                            const required_texts& required);
+
+  stored_chunk& chunk_;
+  std::size_t index_;
+  const template_layout& layout_;
+};
+
+}  // namespace logchute
