@@ -212,7 +212,7 @@ class stored_words final : public searchable {
       if (style_.width <= 1) return put_decimal(to, number);
       const fmt::format_int digits(number);
       to = std::fill_n(to, style_.width - std::min(style_.width, digits.size()), '0');
-      return put(to, {digits.data(), digits.size()});
+      return std::copy_n(digits.data(), digits.size(), to);
     }
     const char* const digits =
         style_.digits == number_style::lower_hex ? "0123456789abcdef" : "0123456789ABCDEF";

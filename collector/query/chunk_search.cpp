@@ -10,12 +10,8 @@ namespace logchute {
 // The search of one chunk that has columns. Its functions may throw damaged_columns.
 class chunk_search::scan {
  public:
-  scan(const chunk_search& search, const reached_chunk& which)
-      : search_(search),
-        matching_(search.matching_),
-        chunk_(which.found, [&](std::uint64_t offset, std::size_t size, byte_buffer& into) {
-          which.file->read_frames(which.found, offset, size, into);
-        }) {
+  scan(const chunk_search& search, const chunk_header& header, frame_source frames)
+      : search_(search), matching_(search.matching_), chunk_(header, std::move(frames)) {
     for (const auto& each : chunk_.templates()) templates_.push_back({&layouts_->of(each.shared)});
     for (const stored_chunk::origin& each : chunk_.origins()) {
       is_wanted_.push_back(may_have_match(each) ? 1 : 0);
@@ -41,6 +37,7 @@ class chunk_search::scan {
     }
     std::vector<stored_chunk::row> rows;
     each_candidate([&](const stored_chunk::row& each) { rows.push_back(each); });
+    if (rows.empty()) return result;
     records->bytes.room(
         static_cast<std::size_t>(header.plain_size * rows.size() / chunk_.records()));
     for (const stored_chunk::row& each : rows) {
@@ -249,11 +246,19 @@ chunk_records chunk_search::read(const reached_chunk& which, bool all_or_none) c
   if (!may_hold_match(found.summary)) return which.no_records();
   const bool can_narrow = !matching_.admits_every_source() || matching_.searches() || intervals_;
   if (can_narrow && found.version != 1 && found.directory_size != 0) {
-    scan columns(*this, which);
+    scan columns(*this, found, [&](std::uint64_t offset, std::size_t size, byte_buffer& into) {
+      which.file->read_frames(found, offset, size, into);
+    });
     if (!columns.found_any()) return which.no_records();
     if (!all_or_none) return columns.read();
   }
   return {which.file->read(found)};
+} catch (const damaged_columns&) {
+  return {};
+}
+
+chunk_records chunk_search::read(const chunk_header& header, std::string_view frames) const try {
+  return scan(*this, header, frames_in(frames)).read();
 } catch (const damaged_columns&) {
   return {};
 }

@@ -28,6 +28,8 @@ class chunk_search {
   // With `all_or_none`, it reads the whole chunk if any record may match. Throws logchute::error if
   // the file cannot be read.
   [[nodiscard]] chunk_records read(const reached_chunk& which, bool all_or_none) const;
+  // The same, for a chunk with columns that is in memory.
+  [[nodiscard]] chunk_records read(const chunk_header& header, std::string_view frames) const;
 
  private:
   class scan;

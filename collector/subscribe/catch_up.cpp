@@ -12,6 +12,13 @@ namespace {
 constexpr std::chrono::seconds journal_timeout{30};
 constexpr std::chrono::milliseconds look_again{2};
 
+bool has_loss(const read_step& step) {
+  for (const entry each : entries(step.bytes())) {
+    if (each.header.kind == entry_kind::loss) return true;
+  }
+  return step.lost != 0;
+}
+
 }  // namespace
 
 // One step of catching up for one subscriber: about one chunk of records.
@@ -34,7 +41,7 @@ class catch_up::refill_step {
       close_reader();
       return update([](outbox& box) { box.rejoin(); });
     }
-    if (state_.queue_in_history && lag_.reached.covers(recent_.start)) return from_history();
+    if (has_reached_history() && !searches_journal()) return from_history();
     if (!target_.with_outbox(std::mem_fn(&outbox::has_journal))) {
       return enter_history("came too fast to be searched");
     }
@@ -44,6 +51,7 @@ class catch_up::refill_step {
     } catch (const search_abandoned&) {
       throw;
     } catch (const std::exception& failure) {
+      if (has_reached_history()) return from_history();
       return enter_history(failure.what(), true);
     }
   }
@@ -63,6 +71,12 @@ class catch_up::refill_step {
     state_.next.reset();
     state_.stall.reset();
   }
+
+  [[nodiscard]] bool has_reached_history() const {
+    return state_.queue_in_history && lag_.reached.covers(recent_.start);
+  }
+  // A search is faster in the journal than in history, so it stays there for as long as it can.
+  [[nodiscard]] bool searches_journal() const { return state_.journal && target_.searches(); }
 
   // Searches one more batch for the last N matches. When the search is done, the subscriber starts
   // at the earliest match.
@@ -105,6 +119,7 @@ class catch_up::refill_step {
     const bool meets_history = journal_has(recent_.start);
     if (!state_.next) state_.next = state_.reader->next();
     if (state_.next) return give_next(*state_.next);
+    if (has_reached_history()) return from_history();
     if (meets_history) return enter_history("");
     return journal_stalled() ? enter_history("the journal is not being written") : outcome::waiting;
   }
@@ -112,7 +127,7 @@ class catch_up::refill_step {
   outcome give_next(read_step& next) {
     if (next.records) {
       state_.queue_in_history = recent_.start.find(next.records->queue_identity) != nullptr;
-      if (state_.queue_in_history && lag_.reached.covers(recent_.start)) return from_history();
+      if (has_reached_history() && (!searches_journal() || has_loss(next))) return from_history();
       // The loss notice must wait until the earlier records have been sent.
       if (next.lost != 0 && !lag_.drained) return outcome::idle;
       next.records = hub_.memory().track_from_journal(std::move(next.records));

@@ -27,6 +27,15 @@ std::optional<std::string> journal_note(const journal_progress& journal,
   }
 }
 
+// Whether there is no use in looking at history before a journal that reaches further back. A
+// journal searches its columns far faster than history can be searched.
+bool is_history_needless(const journal_progress& journal, const filter& matching,
+                         const subscription& request, const cursor& history_end) {
+  return request.replay_count() == subscription::all ||
+         (request.replay_count() != 0 && matching.searches() &&
+          journal_has_passed(journal, history_end));
+}
+
 }  // namespace
 
 std::string replay::start(subscriber& joined, const subscription& request,
@@ -39,16 +48,23 @@ std::string replay::start(subscriber& joined, const subscription& request,
   const bool reaches_since = request.wanted.since_ns && !resumes &&
                              (journal == nullptr || journal->now().failing) &&
                              past.starts_by(*request.wanted.since_ns);
+  const auto start_in_journal = [&] {
+    std::optional<std::string> note = journal_note(*journal, request, past.start);
+    if (!note) return note;
+    later.request = read_request::of(request, past.end);
+    later.resumed = resumes;
+    later.queue_in_history = false;
+    joined.with_outbox([&](outbox& box) { box.start_behind(request.after); });
+    return note;
+  };
+  const bool may_use_journal = journal != nullptr && !reaches_since;
+  const bool journal_first =
+      may_use_journal && is_history_needless(*journal, later.matching, request, past.end);
+  if (const auto note = journal_first ? start_in_journal() : std::nullopt) return *note;
   selection selected = select(later.matching, request, past);
   const bool falls_short = !selected.enough && !reaches_since;
-  if (journal != nullptr && falls_short) {
-    if (const auto note = journal_note(*journal, request, past.start)) {
-      later.request = read_request::of(request, past.end);
-      later.resumed = resumes;
-      later.queue_in_history = false;
-      joined.with_outbox([&](outbox& box) { box.start_behind(request.after); });
-      return *note;
-    }
+  if (may_use_journal && !journal_first && falls_short) {
+    if (const auto note = start_in_journal()) return *note;
   }
 
   if (selected.runs) {

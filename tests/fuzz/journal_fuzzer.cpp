@@ -6,6 +6,7 @@
 #include "collector/journal/journal_index.h"
 #include "collector/journal/journal_reader.h"
 #include "collector/journal/journal_writer.h"
+#include "collector/query/chunk_search.h"
 #include "shared/util/paths.h"
 #include "tests/fuzz/require.h"
 #include "tests/support/files.h"
@@ -156,6 +157,12 @@ void try_content(chunk_header header, std::string_view content) {
   byte_buffer frame;
   zstd.finish(content, frame);
   if (header.version != 1) header.directory_size = static_cast<std::uint32_t>(frame.size());
+  static const count_request counting{.keys = {"template", "qty"},
+                                      .every = std::chrono::seconds(1)};
+  static const chunk_search searches[] = {
+      {filter({.pattern = "=1 |a.5", .pattern_covers_fields = true}), nullptr},
+      {filter({.conditions = {"qty>1"}}), &counting}};
+  for (const chunk_search& each : searches) static_cast<void>(each.read(header, frame.view()));
   if (record_batch records; decode_chunk(header, frame.view(), call_form::unformatted, records))
     text_of(std::move(records));
 }
