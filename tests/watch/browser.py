@@ -50,7 +50,13 @@ class Browser:
 
     def run(self, script: str, *arguments: Any) -> Any:
         """Returns what the script returns, once that has settled if it is a promise."""
-        return self.call("ExecuteScript", script=script, args=arguments)
+        while True:
+            try:
+                return self.call("ExecuteScript", script=script, args=arguments)
+            except AssertionError as refusal:
+                # The page reloads itself when it is given a token.
+                if not re.search("was unloaded|aborted by navigation", str(refusal)):
+                    raise
 
     def each(self, selector: str, expression: str) -> list[Any]:
         """The value of an expression for each element `e` that the selector finds."""

@@ -228,7 +228,7 @@ class Reading(PageTest):
         self.open()
         self.page.click("#crashes-tab")
         self.site.send(*numbered(300))
-        self.page.run("const now = Date.now; Date.now = () => now() + 3600e3")
+        self.page.run("const now = window.Date.now; window.Date.now = () => now() + 3600e3")
         self.page.click("#records-tab")
         self.shows(*numbers(100, 300))
 
