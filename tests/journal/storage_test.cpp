@@ -71,6 +71,23 @@ class a_journal : public testing::Test {
   std::string written;
 };
 
+TEST_F(a_journal, keeps_a_chunk_readable_whose_last_record_is_as_large_as_columns_allow) {
+  options.limit = GiB;
+  // Together, the first three records all but fill a chunk, and the fourth has a new template.
+  const auto with_size = [&](std::size_t entry_bytes) {
+    const std::size_t overhead = record_batch_maker()({{.message = "12345678"}})->bytes.size() - 8;
+    return sample{.message = std::string(entry_bytes - overhead, 'x')};
+  };
+  for (std::size_t left = 8; left <= 96; left += 8) {
+    sample last = with_size(MiB);
+    last.severity = level::error;
+    write({with_size(MiB), with_size(MiB), with_size(MiB - left), last});
+  }
+  const contents all = read();
+  EXPECT_EQ(all.lost, 0);
+  EXPECT_TRUE(all.plain == written);
+}
+
 TEST_F(a_journal, gives_back_the_same_bytes_whatever_the_traffic_and_restarts) {
   std::mt19937_64 random(1);
   journal_reader following(options.path);
