@@ -7,6 +7,7 @@
 
 #include <set>
 
+#include "collector/pipeline/batch_join.h"
 #include "collector/platform/files.h"
 #include "shared/util/paths.h"
 
@@ -30,9 +31,10 @@ std::string file_name_for(const crash_report& report) {
 
 void crash_folder::open() { platform::make_private_folder(path_); }
 
-void crash_folder::write(const record_batch& records, const mapped_queue& /*queue*/,
+void crash_folder::write(std::span<const record_batch_ptr> batches, const mapped_queue& /*queue*/,
                          const std::function<void()>& note_progress) {
-  for (const entry each : entries(records.bytes.view())) {
+  const record_batch_ptr records = join_copies(batches);
+  for (const entry each : entries(records->bytes.view())) {
     const std::optional<crash_report> report = crash_report::from(each);
     if (!report) continue;
     try {

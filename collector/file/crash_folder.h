@@ -21,7 +21,7 @@ class crash_folder : public destination {
   void detach(const mapped_queue&) override {}
   // A failure is reported, but not retried. The other outputs have the record, and must not be
   // delayed.
-  void write(const record_batch& records, const mapped_queue& queue,
+  void write(std::span<const record_batch_ptr> batches, const mapped_queue& queue,
              const std::function<void()>& note_progress) override;
   [[nodiscard]] level least_level() const override { return level::off; }
   [[nodiscard]] std::string problem() const override { return problem_.text(); }

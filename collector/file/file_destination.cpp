@@ -2,6 +2,7 @@
 #include "collector/file/file_destination.h"
 
 #include "collector/base/report.h"
+#include "collector/pipeline/batch_join.h"
 
 namespace logchute {
 
@@ -20,17 +21,18 @@ std::uint64_t file_destination::attach(const mapped_queue& queue, std::uint64_t 
   return at.first_untouched();
 }
 
-void file_destination::write(const record_batch& records, const mapped_queue& queue,
+void file_destination::write(std::span<const record_batch_ptr> batches, const mapped_queue& queue,
                              const std::function<void()>& note_progress) {
   const std::shared_ptr<file_position> position = positions_.find(queue);
   if (!position) return;
   files_.note_progress = note_progress;
   archive_.start();  // poll() does this too, but is not called while writes fail
   if (sync_every_) next_sync_ = std::min(next_sync_, clock::now() + *sync_every_);
-  const bool again = records.first_seq < position->at.first_untouched();
-  writer_.write(records, *position);
+  const record_batch_ptr records = join_copies(batches);
+  const bool again = records->first_seq < position->at.first_untouched();
+  writer_.write(*records, *position);
   // These records were written before, but the checkpoint does not tell whether they were synced.
-  if (again && sync_every_) files_.mark_unsynced(records.bytes.view());
+  if (again && sync_every_) files_.mark_unsynced(records->bytes.view());
   sync_if_due();
 }
 

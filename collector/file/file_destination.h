@@ -18,7 +18,7 @@ class file_destination : public destination {
   void open() override { files_.claim(); }
   std::uint64_t attach(const mapped_queue& queue, std::uint64_t first_seq) override;
   void detach(const mapped_queue& queue) override { positions_.erase(queue); }
-  void write(const record_batch& records, const mapped_queue& queue,
+  void write(std::span<const record_batch_ptr> batches, const mapped_queue& queue,
              const std::function<void()>& note_progress) override;
   [[nodiscard]] level least_level() const override { return least_level_; }
   [[nodiscard]] std::uint64_t best_write_size() const override;

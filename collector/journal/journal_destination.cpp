@@ -115,7 +115,8 @@ std::uint64_t journal_destination::attach(const mapped_queue& queue, std::uint64
   return next_seq;
 }
 
-void journal_destination::write(const record_batch& records, const mapped_queue& queue,
+void journal_destination::write(std::span<const record_batch_ptr> batches,
+                                const mapped_queue& queue,
                                 const std::function<void()>& note_progress) {
   const std::shared_ptr<queue_state> from = queues_.find(queue);
   if (!from) return;
@@ -130,7 +131,8 @@ void journal_destination::write(const record_batch& records, const mapped_queue&
   try {
     writer();
     if (!from->next_seq) from->next_seq = next_seq_on_disk(queue.identity(), last_known());
-    append(records, *from->next_seq);
+    for (const record_batch_ptr& each : batches) append(*each, *from->next_seq);
+    writer_->commit();
   } catch (...) {
     // Part of the batch may have been written, so the next attempt must look in the files.
     from->first_seq = last_known();
@@ -138,7 +140,7 @@ void journal_destination::write(const record_batch& records, const mapped_queue&
     fail();
   }
   progress_->advance(writer_->state());
-  progress_->pass(queue.identity(), records.next_seq);
+  progress_->pass(queue.identity(), batches.back()->next_seq);
 }
 
 void journal_destination::append(const record_batch& records, std::uint64_t& next_seq) {
@@ -157,7 +159,7 @@ void journal_destination::append(const record_batch& records, std::uint64_t& nex
     announce_loss(records.first_seq, "they left the queue while the journal was not being written");
   }
   try {
-    writer_->append(rest);
+    writer_->add(rest);
   } catch (const journal_writer::larger_than_disk& failure) {
     report("the journal " + options_.path + " has lost a record: " + failure.what());
     announce_loss(records.next_seq, failure.what());

@@ -17,7 +17,7 @@ class journal_destination : public destination {
   void open() override;
   std::uint64_t attach(const mapped_queue& queue, std::uint64_t first_seq) override;
   void detach(const mapped_queue& queue) override { queues_.erase(queue); }
-  void write(const record_batch& records, const mapped_queue& queue,
+  void write(std::span<const record_batch_ptr> batches, const mapped_queue& queue,
              const std::function<void()>& note_progress) override;
   clock::time_point poll() override;
   [[nodiscard]] bool takes_unformatted_calls() const override { return true; }

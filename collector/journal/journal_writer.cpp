@@ -134,8 +134,8 @@ void journal_writer::note_end(const chunk_header& last) {
 
 // Writing ----------------------------------------------------------------------------------------
 
-void journal_writer::append(const record_span& more) {
-  // Most batches then fit, and leave no short remainder for the draft.
+void journal_writer::add(const record_span& more) {
+  // Most bursts then fit, and leave no short remainder for the draft.
   const std::size_t largest_chunk = limits_.chunk * 3 / 2;
   if (!generation_begun_) {
     // Sync a new generation before any reader sees it. Otherwise a power cut could undo it, and its
@@ -145,31 +145,36 @@ void journal_writer::append(const record_span& more) {
     seal();
     sync();
     generation_begun_ = true;
-  } else {
-    const bool had_drafted = drafted_size_ != 0;
-    if (!unsealed_.is_followed_by(more)) seal();
-    const record_span newest = gather(more, state_.end, largest_chunk);
-    if (unsealed_.size() >= limits_.chunk ||
-        unsealed_.size() - drafted_size_ >= limits_.skips_draft) {
-      seal();
-    }
-    if (had_drafted && drafted_size_ == 0) start_draft();
-    if (unsealed_.size() != drafted_size_) {
-      if (drafted_size_ == 0) drafted_since_ = std::chrono::steady_clock::now();
-      add_to_draft(newest);
-      drafted_size_ = unsealed_.size();
-    }
-    if (draft_->size() >= limits_.draft_file) {
-      seal();
-      start_draft();
-    }
+    return;
+  }
+  if (!unsealed_.is_followed_by(more)) seal();
+  const record_span newest = gather(more, state_.end, largest_chunk);
+  undrafted_.push_back(newest);
+}
+
+void journal_writer::commit() {
+  if (unsealed_.size() >= limits_.chunk ||
+      unsealed_.size() - drafted_size_ >= limits_.skips_draft) {
+    seal();
+  }
+  if (draft_is_sealed_) start_draft();
+  if (unsealed_.size() != drafted_size_) {
+    if (drafted_size_ == 0) drafted_since_ = std::chrono::steady_clock::now();
+    add_to_draft(undrafted_);
+    drafted_size_ = unsealed_.size();
+  }
+  undrafted_.clear();
+  if (draft_->size() >= limits_.draft_file) {
+    seal();
+    start_draft();
   }
   state_.bytes = segments_size_ + (draft_ ? draft_->size() : 0);
   if (encoded_.capacity() > 4 * MiB) encoded_ = {};
 }
 
 void journal_writer::append_end_chunk() {
-  if (state_.last_queue != 0) add_to_draft({state_.last_queue, state_.next_seq, state_.next_seq});
+  record_span end{state_.last_queue, state_.next_seq, state_.next_seq};
+  if (state_.last_queue != 0) add_to_draft({&end, 1});
 }
 
 // Adds the records to unsealed_, and seals it whenever it reaches `limit`. `at` is the position of
@@ -199,8 +204,8 @@ chunk_header journal_writer::encode(chunk_builder& records, const journal_positi
   return header;
 }
 
-void journal_writer::add_to_draft(record_span more) {
-  drafting_.take(more, SIZE_MAX);
+void journal_writer::add_to_draft(std::span<record_span> more) {
+  for (record_span& each : more) drafting_.take(each, SIZE_MAX);
   const chunk_header header = encode(drafting_, state_.end);
   draft_->append(header, encoded_, state_.end.journal);
   LOGCHUTE_CRASH_POINT("journal.drafted");
@@ -208,6 +213,7 @@ void journal_writer::add_to_draft(record_span more) {
 }
 
 void journal_writer::start_draft() {
+  draft_is_sealed_ = false;
   draft_.reset();
   draft_.emplace(start_file(path_in_journal(options_.path, draft_name)));
   append_end_chunk();
@@ -218,6 +224,8 @@ void journal_writer::seal() {
   if (unsealed_.empty()) return;
   const bool is_large = unsealed_.holds_large_record();
   const bool was_drafted = std::exchange(drafted_size_, 0) != 0;
+  draft_is_sealed_ |= was_drafted;
+  undrafted_.clear();
   const chunk_header header = encode(unsealed_, unsealed_at_);
   if (is_large && header.next_seq - header.first_seq == 1) check_disk_could_hold(encoded_.size());
   if (!newest_ || newest_->size() >= segment_size()) start_segment(unsealed_at_);

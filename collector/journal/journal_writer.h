@@ -34,7 +34,13 @@ class journal_writer {
                  std::function<void()> on_progress = {}, const journal_progress* readers = nullptr);
 
   // These throw logchute::error, after which this writer must be replaced by a new one.
-  void append(const record_span& more);
+  void append(const record_span& more) {
+    add(more);
+    commit();
+  }
+  // The records may stay in memory until commit(), and their bytes must last until then.
+  void add(const record_span& more);
+  void commit();
   // Appends an empty chunk to the draft. It records the end position, so that a reader can count
   // the loss even if the last real chunk is damaged.
   void append_end_chunk();
@@ -82,7 +88,7 @@ class journal_writer {
   chunk_header encode(chunk_builder& records, const journal_position& at);
 
   record_span gather(record_span more, journal_position at, std::size_t limit);
-  void add_to_draft(record_span more);
+  void add_to_draft(std::span<record_span> more);
   void start_draft();
   void seal();
   void start_segment(const journal_position& at);
@@ -109,10 +115,12 @@ class journal_writer {
   std::optional<open_file> newest_;  // the last of segments_, if it can take more
   std::optional<open_file> draft_;
 
-  // The records that are not yet sealed. Between two calls of append(), the draft has them all.
+  // The records that are not yet sealed. After commit(), the draft has them all.
   chunk_builder unsealed_;
   journal_position unsealed_at_;
-  std::size_t drafted_size_ = 0;  // the part of unsealed_.size() that the draft has
+  std::size_t drafted_size_ = 0;        // the part of unsealed_.size() that the draft has
+  std::vector<record_span> undrafted_;  // the other part
+  bool draft_is_sealed_ = false;
   std::chrono::steady_clock::time_point drafted_since_;
 
   chunk_builder drafting_;  // the draft's next chunk

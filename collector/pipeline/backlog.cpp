@@ -123,11 +123,13 @@ backlog::delivery backlog::consumer::take_following(platform::mutex_lock& lock) 
   return delivery{current.queue, std::move(copy), current.records.completes};
 }
 
-void backlog::consumer::enlarge(delivery& current, std::uint64_t size) {
+std::vector<record_batch_ptr> backlog::consumer::enlarge(const delivery& current,
+                                                         std::uint64_t size) {
   const clock::time_point start = clock::now();
   std::vector<record_batch_ptr> parts{current.records};
+  // A large record stays alone.
+  if (size == 0 || delivery_size_ > batch::target_size) return parts;
   platform::mutex_lock lock(owner_.mutex_);
-  if (delivery_size_ > batch::target_size) return;  // a large record stays alone
   const auto has_more = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
     return after_current_ < owner_.end_;
   };
@@ -142,12 +144,9 @@ void backlog::consumer::enlarge(delivery& current, std::uint64_t size) {
         delivery_size_ + more.records.copy_size > size) {
       break;
     }
-    delivery following = take_following(lock);
-    parts.push_back(std::move(following.records));
-    if (following.completes) current.completes = following.completes;
+    parts.push_back(take_following(lock).records);
   }
-  lock.unlock();
-  if (parts.size() > 1) current.records = join_copies(parts);
+  return parts;
 }
 
 backlog::clock::duration backlog::consumer::stalled_for() const {

@@ -53,9 +53,9 @@ class backlog {
     // Passes the previous delivery, and waits for the next. Returns nothing at the deadline, after
     // interrupt(), and after stop().
     std::optional<delivery> next(clock::time_point deadline = clock::time_point::max());
-    // Appends the following batches to the current delivery, until it has about `size` bytes.
-    // During a burst it waits for them, but never for more than 2 ms at a time.
-    void enlarge(delivery& current, std::uint64_t size);
+    // Returns the current batch and those that follow it, up to about `size` bytes. They all become
+    // the current delivery. During a burst it waits for them, but at most 2 ms for each.
+    std::vector<record_batch_ptr> enlarge(const delivery& current, std::uint64_t size);
     // Call between two deliveries if nobody is waiting for them. If this consumer is far ahead of a
     // busy destination, it waits a few milliseconds. Otherwise its copies would be dropped before
     // that destination could share them, and each batch would be copied and formatted twice.
@@ -68,8 +68,8 @@ class backlog {
     // From now on, its deliveries may leave the calls below this level unformatted. At
     // `no_level`, a destination's deliveries leave them so even if another output wants their text.
     void set_threshold(format_threshold threshold);
-    void format_all(delivery& current) {
-      current.records = logchute::format_all(current.records, expander_);
+    void format_all(record_batch_ptr& records) {
+      records = logchute::format_all(records, expander_);
     }
 
     void interrupt();

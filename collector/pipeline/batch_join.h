@@ -1,4 +1,4 @@
-// Joins two consecutive batches of a queue into one batch.
+// Joins consecutive batches of a queue into one batch.
 #pragma once
 
 #include <span>

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 
 #include "collector/records/record_batch.h"
@@ -36,11 +37,13 @@ class destination {
   // Called when the queue is no longer collected. A later write() of its records does nothing.
   virtual void detach(const mapped_queue& queue) = 0;
 
+  // Gets one batch, or several consecutive ones if best_write_size() asks for that.
+  //
   // When this returns, the records survive the death of this process. After a crash or a failure
   // the same records come again, perhaps in different batches, and those already stored must be
   // skipped. A gap in the sequence numbers must be written as a loss notice. Long work must call
   // note_progress() now and then; the destination may keep a copy of that function.
-  virtual void write(const record_batch& records, const mapped_queue& queue,
+  virtual void write(std::span<const record_batch_ptr> batches, const mapped_queue& queue,
                      const std::function<void()>& note_progress) = 0;
 
   // write() may leave out the log calls below this level.

@@ -95,24 +95,26 @@ void output_worker::run() {
     consumer_->set_threshold(threshold);
     std::optional<backlog::delivery> next = consumer_->next(due);
     if (!next || next->records->empty()) continue;
-    if (const std::uint64_t size = target().best_write_size()) consumer_->enlarge(*next, size);
+    std::vector<record_batch_ptr> batches = consumer_->enlarge(*next, target().best_write_size());
     while (!attempt([&] {
       // A reload may have just switched to a destination that takes more levels.
-      if (threshold_of(target()) < threshold) consumer_->format_all(*next);
-      target().write(*next->records, *next->queue, note_progress);
+      if (threshold_of(target()) < threshold) {
+        for (record_batch_ptr& each : batches) consumer_->format_all(each);
+      }
+      target().write(batches, *next->queue, note_progress);
       problem_.set("");
     })) {
       if (gone() || !consumer_->pause(retry_interval)) return;
     }
-    note_written(*next);
+    note_written(next->queue, batches.back()->next_seq);
     consumer_->pass();
   }
 }
 
-void output_worker::note_written(const backlog::delivery& done) {
+void output_worker::note_written(const queue_ptr& queue, std::uint64_t next_seq) {
   const platform::mutex_lock lock(mutex_);
-  if (const auto found = first_seqs_.find(done.queue); found != first_seqs_.end()) {
-    found->second = done.records->next_seq;
+  if (const auto found = first_seqs_.find(queue); found != first_seqs_.end()) {
+    found->second = next_seq;
   }
 }
 

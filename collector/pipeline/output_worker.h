@@ -52,7 +52,7 @@ class output_worker {
   [[nodiscard]] destination& target() const ABSL_NO_THREAD_SAFETY_ANALYSIS { return *target_; }
   void run();
   void take_successor();
-  void note_written(const backlog::delivery& done);
+  void note_written(const queue_ptr& queue, std::uint64_t next_seq);
   bool attempt(const std::function<void()>& action);
 
   std::string name_;

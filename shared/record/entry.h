@@ -122,7 +122,7 @@ inline char* put_header(char* to, const entry_header& header) {
 }
 
 // Appends a plain entry whose body the caller then writes, at the returned address.
-inline char* append_entry(byte_buffer& out, const entry_header& header) {
+LOGCHUTE_ALWAYS_INLINE char* append_entry(byte_buffer& out, const entry_header& header) {
   const auto size = static_cast<std::size_t>(entry_size(header.size));
   char* start = out.room(size);
   store(start + size - 8, std::uint64_t{0});  // padding must not leak what the buffer held before

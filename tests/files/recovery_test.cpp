@@ -36,10 +36,11 @@ class rough_ride {
         output.emplace(options_).open();
         output->attach(queue, 1);
       }
-      const record_batch next = record_batch_of(passed, passed + 1 + random_() % 40);
+      const record_batch_ptr next =
+          std::make_shared<record_batch>(record_batch_of(passed, passed + 1 + random_() % 40));
       try {
-        output->write(next, queue, [&] { after_each_write(); });
-        passed = next.next_seq;
+        output->write({&next, 1}, queue, [&] { after_each_write(); });
+        passed = next->next_seq;
       } catch (const cut_short&) {
         ++cuts;
         if (random_() % 3 == 0) continue;  // a failure, and not a death

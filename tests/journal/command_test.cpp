@@ -141,8 +141,10 @@ TEST_F(with_a_journal, a_full_disk_holds_records_back_until_it_has_room) {
   journal = disk / "journal";
   write_file(disk / "filler", std::string(MiB - 12 * KiB, 'x'));
   process running = collector();
-  send(30'000);
-  ASSERT_TRUE(eventually([&] { return running.err().find("No space") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] {
+    send(30'000);
+    return running.err().find("No space") != std::string::npos;
+  }));
   std::filesystem::remove(to_path(disk / "filler"));
   EXPECT_EQ(running.stop_with(SIGINT), 0) << running.err();
   EXPECT_TRUE(tail({"--journal", journal, "-n", "all"}) == sent);

@@ -1,6 +1,7 @@
 // A trickle of records, a batch for each, past an output that takes none of them.
 #include "collector/pipeline/backlog.h"
 
+#include "collector/pipeline/batch_join.h"
 #include "collector/pipeline/intake.h"
 #include "shared/queue/observer.h"
 #include "tests/support/eventually.h"
@@ -71,7 +72,7 @@ TEST_F(a_trickle, comes_in_one_enlarged_delivery_but_a_large_record_comes_alone)
   while (caught_up.size() < logged.size()) {
     backlog::delivery next = failing->next().value();
     if (next.records->empty()) continue;
-    failing->enlarge(next, 4 * MiB);
+    next.records = join_copies(failing->enlarge(next, 4 * MiB));
     sizes.push_back(next.records->next_seq - next.records->first_seq);
     for (const entry each : entries(next.records->bytes.view())) caught_up.emplace_back(each.body);
   }

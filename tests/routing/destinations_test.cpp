@@ -13,11 +13,11 @@ namespace {
 class destinations : public testing::Test {
  protected:
   // How often it noted progress.
-  int write(destination& target, const record_batch& records) {
+  int write(destination& target, const record_batch_ptr& records) {
     notes = 0;
     target.open();
     target.attach(queue, 1);
-    target.write(records, queue, [this] { ++notes; });
+    target.write({&records, 1}, queue, [this] { ++notes; });
     return notes;
   }
   [[nodiscard]] file_options synced(const std::string& path) const {
@@ -34,23 +34,23 @@ class destinations : public testing::Test {
 
 TEST_F(destinations, each_write_and_each_sync_of_a_file_is_progress) {
   file_destination files(synced("{logger}.log"));
-  EXPECT_EQ(write(files, *three_loggers), 6);
+  EXPECT_EQ(write(files, three_loggers), 6);
 }
 
 // As after a kill between the write and the sync, or a sync that failed.
 TEST_F(destinations, records_that_come_again_are_synced_though_they_are_not_written) {
   {
     file_destination unsynced({.path = folder / "{logger}.log"});
-    ASSERT_EQ(write(unsynced, *three_loggers), 3);
+    ASSERT_EQ(write(unsynced, three_loggers), 3);
   }
   file_destination files(synced("{logger}.log"));
-  EXPECT_EQ(write(files, *three_loggers), 3);
+  EXPECT_EQ(write(files, three_loggers), 3);
   EXPECT_EQ(lines_of(read_file(folder / "a.log")).size(), 1);
 }
 
 TEST_F(destinations, compressing_a_huge_record_for_the_journal_is_progress) {
   journal_destination journal({folder.path()}, std::make_shared<journal_progress>(folder.path()));
-  EXPECT_GE(write(journal, *make({{.message = std::string(20 * MiB, 'x')}})), 4);
+  EXPECT_GE(write(journal, make({{.message = std::string(20 * MiB, 'x')}})), 4);
 }
 
 TEST_F(destinations, one_that_is_slow_to_close_holds_up_no_question_to_its_output_worker) {
