@@ -51,10 +51,10 @@ def searches_in(log: str, formatted: bool, text: Path) -> list[Search]:
                  f"{request}|{order}", "attempt 5 of 5"]
         fields = [where(f"request={int(request, 16)}", f"request={request}")]
     elif log == "storage":
-        small, size = "scanner", first(r"size=(\d{7}) ")
+        small, size, owner = "scanner", first(r"size=(\d{7}) "), first("owner=([a-z]{9,})")
         texts = [first(r"blk_\d+"), first(r"10\.250\.\d+\.\d+:"), "no route to host"]
         fields = [where(f"size={size}", f"size={size} "), where("size<10000", r"size=\d{1,4} "),
-                  where(f"owner={first('owner=([a-z]{9,})')}", f"owner={first('owner=([a-z]{9,})')}$")]
+                  where(f"owner={owner}", f"owner={owner}$")]
     elif log == "robot":
         small, tick = "planner", first(r"tick=(\d+)")
         texts = ["obstacle", first(r"x=\S+ y=\S+")]

@@ -125,6 +125,10 @@ row_set digit_format::find(stored_numbers& numbers, const text_query& query) con
   }
   const digit_windows windows = windows_for(*wanted, *this, least, greatest);
   if (windows.empty()) return {};
+  if (const digit_window only = windows[0];
+      windows.size() == 1 && only.modulus == 0 && range.least >= 0) {
+    return numbers.where([only](std::uint64_t value) { return value - only.first < only.count; });
+  }
   return numbers.where([all = std::span(windows), way = sign](std::uint64_t value) {
     const std::uint64_t number = magnitude_of(value, way);
     for (const digit_window& each : all) {

@@ -18,7 +18,8 @@ class row_set {
   static row_set where(std::size_t count, Test test) {
     row_set found;
     for (std::size_t row = 0; row < count; ++row) {
-      if (test(row)) found.rows_.push_back(static_cast<std::uint32_t>(row));
+      while (row < count && !test(row)) ++row;  // a loop with no call in it is faster
+      if (row < count) found.rows_.push_back(static_cast<std::uint32_t>(row));
     }
     return found.rows_.size() == count && count != 0 ? all() : std::move(found);
   }

@@ -108,7 +108,8 @@ class read_ahead::job_queue : public std::enable_shared_from_this<job_queue> {
     return next == tasks_.end() || bytes_ >= most_bytes_ahead ? nullptr : *next;
   }
 
-  void run(task& which, platform::mutex_lock& lock) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+  // Both need the lock, and release it meanwhile, which the compiler's analysis cannot follow.
+  void run(task& which, platform::mutex_lock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     which.was_started = true;
     lock.unlock();
     journal_run result = which.work();
@@ -119,7 +120,7 @@ class read_ahead::job_queue : public std::enable_shared_from_this<job_queue> {
   }
 
   // If the job fails, take() runs it again in its turn, and so throws in the right order.
-  void run_early(task& which, platform::mutex_lock& lock) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+  void run_early(task& which, platform::mutex_lock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     which.is_running = true;
     try {
       run(which, lock);

@@ -9,7 +9,7 @@ void row_groups::enter_interval(std::int64_t time_ns) {
   length_ = length == 0 ? UINT64_MAX : start_ns_ == INT64_MIN ? 0 : length;
 }
 
-std::uint64_t row_groups::id_of_values(const rule& how, const stored_chunk::row& row) {
+std::uint64_t row_groups::id_of_values(const rule& how, stored_chunk::row row) {
   std::optional<std::uint64_t> id;
   for (const auto& [column, ignores_numbers] : how.values) {
     const std::uint64_t next = column->texts != nullptr
@@ -20,9 +20,10 @@ std::uint64_t row_groups::id_of_values(const rule& how, const stored_chunk::row&
   return id.value_or(0);
 }
 
-std::size_t row_groups::find_group(const key& wanted, const stored_chunk::row& row,
+std::size_t row_groups::find_group(std::uint64_t values, stored_chunk::row row,
                                    std::int64_t time_ns) {
-  const auto [found, is_new] = indexes_.try_emplace(wanted, groups_.size());
+  const auto [found, is_new] =
+      indexes_.try_emplace(key{row.origin, start_ns_, values}, groups_.size());
   if (is_new) groups_.push_back({row, 0, time_ns});
   return found->second;
 }

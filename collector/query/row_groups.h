@@ -37,16 +37,18 @@ class row_groups {
   row_groups(std::vector<const rule*> rules, const time_intervals& intervals)
       : rules_(std::move(rules)), intervals_(intervals), latest_(rules_.size()) {}
 
-  void add(const stored_chunk::row& row, std::int64_t time_ns) {
+  void add(stored_chunk::row row, std::int64_t time_ns) {
     const rule& how = *rules_[row.origin];
     if (how.kind == rule::each_alone) return groups_.push_back({row, 1, time_ns});
     if (static_cast<std::uint64_t>(time_ns) - static_cast<std::uint64_t>(start_ns_) >= length_) {
       enter_interval(time_ns);
     }
-    const key wanted{row.origin, start_ns_, how.values.empty() ? 0 : id_of_values(how, row)};
-    auto& [known, index] = latest_[row.origin];
-    if (known != wanted) index = find_group(*(known = wanted), row, time_ns);
-    ++groups_[index].count;
+    const std::uint64_t values = how.values.empty() ? 0 : id_of_values(how, row);
+    latest_group& latest = latest_[row.origin];
+    if (latest.index == SIZE_MAX || latest.start_ns != start_ns_ || latest.values != values) {
+      latest = {start_ns_, values, find_group(values, row, time_ns)};
+    }
+    ++groups_[latest.index].count;
   }
 
   // In the order of their first rows.
@@ -54,10 +56,16 @@ class row_groups {
 
  private:
   using key = std::tuple<std::uint32_t, std::int64_t, std::uint64_t>;
+  // Saves a look-up in indexes_.
+  struct latest_group {
+    std::int64_t start_ns = 0;
+    std::uint64_t values = 0;
+    std::size_t index = SIZE_MAX;
+  };
 
   void enter_interval(std::int64_t time_ns);
-  std::uint64_t id_of_values(const rule& how, const stored_chunk::row& row);
-  std::size_t find_group(const key& wanted, const stored_chunk::row& row, std::int64_t time_ns);
+  std::uint64_t id_of_values(const rule& how, stored_chunk::row row);
+  std::size_t find_group(std::uint64_t values, stored_chunk::row row, std::int64_t time_ns);
 
   std::vector<const rule*> rules_;
   time_intervals intervals_;
@@ -65,7 +73,7 @@ class row_groups {
   std::uint64_t length_ = 0;   // of that interval; 0 before the first row
   std::vector<group> groups_;
   absl::flat_hash_map<key, std::size_t> indexes_;
-  std::vector<std::pair<std::optional<key>, std::size_t>> latest_;  // for each origin
+  std::vector<latest_group> latest_;  // for each origin
   absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> ids_of_pairs_;
 };
 

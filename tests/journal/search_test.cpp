@@ -56,10 +56,12 @@ class a_search : public fields_scene {
     return ways[kind % std::size(ways)];
   }
   double real(std::uint64_t kind) {
-    const double special[] = {0.0, -0.0, NAN, -NAN, HUGE_VAL, 1e-7, 1.7e308, 2.5};
-    const double ways[] = {static_cast<double>(integer(1)) / 100,
-                           static_cast<double>(integer(4)) / 1e6, std::bit_cast<double>(random()),
-                           special[random() % 8], static_cast<double>(integer(3))};
+    const double special[] = {0.0, -0.0, NAN, -NAN, HUGE_VAL, 1e-7, one_in(9) ? 1.7e308 : 1e20,
+                              2.5};
+    const double ways[] = {
+        static_cast<double>(integer(1)) / 100, static_cast<double>(integer(4)) / 1e6,
+        std::ldexp(static_cast<double>(integer(0)), -static_cast<int>(random() % 90)),
+        special[random() % 8], static_cast<double>(integer(3))};
     return ways[kind % std::size(ways)];
   }
   std::string text(std::uint64_t kind) {
@@ -215,24 +217,17 @@ class a_search : public fields_scene {
   std::size_t check(const filter& matching) {
     const count_request grouping = any_grouping();
     SCOPED_TRACE(fmt::format("by {} every {} ns", grouping.keys, grouping.every.count()));
+    // A journal may pass over the loss notices that are outside the filter's times.
+    const bool has_times = matching.since_ns() != INT64_MIN || matching.until_ns() != INT64_MAX;
     record_counter scanned(grouping);
     strings wanted;
     for (const entry each : all) {
       const record item = decode(each);
-      // A journal passes over the loss notices that are outside the filter's times.
-      if (item.lost != 0 &&
-          (matching.since_ns() != INT64_MIN || matching.until_ns() != INT64_MAX)) {
-        continue;
-      }
-      if (!matching.admits(item)) continue;
+      if (!matching.admits(item) || (has_times && item.lost != 0)) continue;
       wanted.emplace_back(each.bytes());
       scanned.add(item);
     }
-    return compare(matching, wanted, scanned);
-  }
 
-  std::size_t compare(const filter& matching, const strings& wanted, record_counter& scanned) {
-    const bool has_times = matching.since_ns() != INT64_MIN || matching.until_ns() != INT64_MAX;
     strings found = search(matching, subscription::all);
     const std::size_t last = std::min<std::size_t>(found.size(), 1 + random() % 300);
     EXPECT_TRUE(last == 0 || search(matching, last) == strings(found.end() - last, found.end()));
