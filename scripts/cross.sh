@@ -56,6 +56,12 @@ stop_wine() {
   wineserver --wait
 }
 
+ctest_under_qemu() {
+  local left_out
+  left_out=$(grep '^[a-z]' tests/not_under_qemu.txt | paste -sd '|')
+  scripts/with_qemu.sh ctest --preset arm64 --exclude-regex "$left_out" "$@"
+}
+
 target=${1-}
 shift || true
 case $target in
@@ -90,16 +96,20 @@ case $target in
     need_packages openssl python3 tzdata
     need_unpacked build/qemu qemu-user-static
     scripts/package.sh arm64
+    programs=({portable,product}_test)
     if [[ $target == arm64 ]]; then
+      programs+=({config,deaths,fields,files,forward,journal,levels,logger,ordinary,stream,watch}_test)
       build arm64
     else
-      build arm64 portable_test product_test
-      set -- --label-regex '^(portable|product)_test$' "$@"
+      build arm64 "${programs[@]}"
     fi
     cp build/arm64/{portable/,}bin/logchute # the tests run the program that is shipped
     scripts/with_qemu.sh tests/package/portable.sh build/arm64
-    scripts/with_qemu.sh ctest --preset arm64 \
-      --exclude-regex "$(grep '^[a-z]' tests/not_under_qemu.txt | paste -sd '|')" "$@"
+    ctest_under_qemu --label-regex "^($(printf '%s\n' "${programs[@]}" | paste -sd '|'))$" "$@"
+    if [[ $target == arm64 ]]; then
+      ctest_under_qemu --tests-regex \
+        '^(query_|structured_|stream_(access|delivery|protocol|tail)|forward_(reply|trust))' "$@"
+    fi
     ;;
   i686)
     need_packages "${common[@]}" g++ g++-i686-linux-gnu

@@ -36,7 +36,7 @@ function(logchute_python_tests)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   foreach(name IN LISTS names)
     add_test(NAME ${folder}_${name}
-             COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py -v)
+             COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py -v)
     set_property(TEST ${folder}_${name} PROPERTY ENVIRONMENT
       LOGCHUTE=$<TARGET_FILE:logchute> LOGCHUTE_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${helpers})
   endforeach()
