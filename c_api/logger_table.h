@@ -21,7 +21,8 @@ struct logchute_logger {
   logchute_sink& sink;
   const std::string name;
   std::atomic<int> own_level = LOGCHUTE_TRACE;
-  // The level listener takes this for the logger's level, so it restores no_override at the end.
+  // The level listener reads and sets this as if it were the logger's only level. So when an
+  // override ends, the listener restores no_override.
   std::atomic<int> override_level = no_override;
   // How the level listener refers to this logger. It owns nothing.
   const std::shared_ptr<void> identity{this, [](void*) {}};

@@ -15,7 +15,7 @@ namespace {
 
 using detail::or_empty;
 
-// These two are as in spdlog.
+// The same line end and folder separators as spdlog uses.
 #ifdef _WIN32
 constexpr std::string_view line_end = "\r\n", folder_separators = "\\/";
 #else
@@ -165,7 +165,8 @@ LOGCHUTE_NEVER_INLINE void logchute_sink::write_slowly(const detail::call_site& 
       .low_priority = caller.low_priority_depth != 0,
       .fields = fields.finish()};
   const auto text = detail::pack_of(message);
-  // The fast path repeats the thread of a cached call, so it must not find another thread there.
+  // The fast path reuses the thread id of a cached call. So a call that names its own thread must
+  // not be cached for the fast path.
   const bool may_be_repeated = call.thread == 0;
   if (!writer_->write(caller, {whole,
                                *style_,

@@ -65,7 +65,8 @@ platform::detached_process start_copy(std::vector<std::string> command, const st
     throw error("cannot start the collector, since this program's file " + start.program +
                 " cannot be found; on Linux, mount /proc");
   }
-  // Another file might not know that it is a copy, and would run as a second instance.
+  // If the program's file has been replaced, the new file may not call run_collector_if_copy(). It
+  // would then run as a second instance of the application.
   if (!platform::program_path_survives_replacement() &&
       platform::identify(start.program) != start.program_id) {
     throw error("cannot start the collector, since " + start.program + " has been replaced or " +

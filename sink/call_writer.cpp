@@ -50,8 +50,8 @@ std::size_t call_writer::most_size() const {
 }
 
 bool call_writer::fits(const appender& out) const {
-  // When the entry is copied, its definitions go after the body, and 16-bit offsets must reach
-  // them.
+  // When the collector copies the entry, the definitions go after the body. The entry's 16-bit
+  // offsets must still reach them.
   constexpr std::size_t largest = 8 * INT16_MAX - 2 * entry_flag::largest_definitions;
   return call_.logger.size() <= log_writer::longest_logger_name &&
          context_size_ + site_size_ <= entry_flag::largest_definitions &&

@@ -59,8 +59,8 @@ std::uint64_t hash_of(const std::vector<std::string>& command, const std::string
   return result | 1;
 }
 
-// Whether a collector has opened its outputs. One from release 0.2.0 does not say so, and counts as
-// soon as it is the reader.
+// Whether a collector has opened its outputs. A collector of release 0.2.0 does not announce that,
+// so it counts as ready once it is the queue's reader.
 bool is_served(const mapped_queue& queue) {
   using state = platform::robust_lock::state;
   const state watcher = queue.watcher();

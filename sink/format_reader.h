@@ -12,7 +12,8 @@
 
 namespace logchute::detail {
 
-// The limits for a portable format. Since it prints each argument once, they bound a record's size.
+// A format is *portable* if every version of fmt prints it alike, in any locale, and within these
+// limits. It prints each argument at most once, so the limits bound a record's size.
 constexpr std::uint64_t max_portable_width = 256;
 constexpr std::uint64_t max_portable_precision = 64;
 

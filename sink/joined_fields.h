@@ -8,11 +8,11 @@
 
 namespace logchute::detail {
 
-// If there is only a small context, this allocates no memory, since a signal handler may be
-// logging.
+// A signal handler may be logging. So this allocates no memory if the only fields are a few from
+// logchute::context scopes.
 class joined_fields {
  public:
-  // `own` is the list of the call's fields. `room` is as in field_list.
+  // `own` is the list of the call's fields. The joined list takes at most `room` bytes.
   joined_fields(std::string_view own, const context_chain& context, std::string_view mdc,
                 std::size_t room = field_list::largest);
   joined_fields(const joined_fields&) = delete;

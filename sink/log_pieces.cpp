@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
 
-// The limit on the source file's name, and on the function's. All extras together must fit in 64
-// KiB.
+// The limit on the source file's name, and on the function's name. An entry's extras (its optional
+// parts) must together fit in 64 KiB.
 constexpr std::size_t longest_source = 7 * KiB;
 static_assert(2 * longest_source + longest_template + field_list::largest + KiB <= UINT16_MAX);
 

@@ -115,8 +115,8 @@ void outputs::commit(output_change next) {
   destroy_ended();
 }
 
-// Waits for the removed outputs to write their backlog. Returns the first batch that one of them
-// has not written.
+// Waits for the removed outputs to write their backlog. Returns the first batch that some removed
+// output has not written.
 backlog::batch_index outputs::drain_removed(const std::list<managed_output>& leaving) {
   std::vector<backlog::consumer*> consumers;
   for (const managed_output& each : leaving) consumers.push_back(&each.worker->consumer());

@@ -35,7 +35,7 @@ class compressor {
   std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_;
 };
 
-// Use one for many small frames, since it is slow to make.
+// A decompressor is slow to make, so reuse it for many small frames.
 class decompressor {
  public:
   decompressor();

@@ -26,9 +26,9 @@ enum class format : std::uint8_t {
   json,     // one object a line
 };
 
-// Returns the value of the word that `text` is. If it is none of them, the error says that `text`
-// is not a `what`, and lists the words. A second word for the same value must follow the first, and
-// is not listed.
+// Looks `text` up among the words, and returns that word's value. If it is not there, the error
+// says that `text` is not a `what`, and lists the words. A second word for the same value must
+// follow the first, and is not listed.
 template <class Value>
 Value parse_choice(std::string_view text, std::string_view what,
                    std::initializer_list<std::pair<const char*, Value>> choices) {

@@ -136,7 +136,8 @@ class context_reader {
     for (const priority rank : priorities) moved.move_back(queue, rank, seq);
   }
 
-  // An earlier match decides which of the last `before` records have been printed already.
+  // How many records to read before the start. An earlier match decides which of the last `before`
+  // records have been printed already, so this reaches further back than those.
   [[nodiscard]] std::uint64_t lookback() const {
     const std::uint64_t around = options_.before + options_.after;
     return options_.within == context_options::scope::all ? around

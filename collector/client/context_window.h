@@ -28,7 +28,7 @@ class context_window {
  public:
   static constexpr std::uint64_t most_memory = 64 * MiB;
 
-  // How to take a record.
+  // What to do with a record.
   enum class mode : std::uint8_t {
     print,         // pass it on if it matches, or is near a match
     only_context,  // it comes before the start, so it is no match, but may be context of one

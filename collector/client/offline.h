@@ -8,7 +8,7 @@ namespace logchute {
 // Returns at the subscription's end, so it may follow the journal for ever.
 void read_journal(const std::string& folder, subscription& request, const record_handler& to);
 
-// As record_source::count().
+// Counts a journal's matching records. See record_source::count().
 void count_journal(const std::string& folder, const subscription& request, record_counter& into,
                    const record_handler& to);
 

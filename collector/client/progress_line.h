@@ -15,7 +15,7 @@ namespace logchute {
 // a search may go on for long without calling back.
 class progress_line {
  public:
-  // It shows nothing unless `wanted`, or if a pager may be using the terminal.
+  // It shows nothing if `wanted` is false, or if a pager may be using the terminal.
   explicit progress_line(bool wanted);
   ~progress_line() { finish(); }
 

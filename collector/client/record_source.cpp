@@ -45,7 +45,8 @@ struct follower {
         without_collector(why, last_attempt);
         if (last_attempt) return;
       } catch (const http::status_error& why) {
-        // A collector of release 0.2.0 has no fields, so the same search without them is right.
+        // A collector of release 0.2.0 rejects this parameter. Its records have no fields, so
+        // asking again without the parameter gives the same matches.
         if (std::string_view(why.what()).starts_with(R"("fields" is not a parameter)") &&
             std::exchange(request.wanted.pattern_covers_fields, false)) {
           continue;

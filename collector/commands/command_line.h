@@ -1,4 +1,4 @@
-// The way into all the commands.
+// Runs any of the `logchute` commands.
 #pragma once
 
 #include <string>

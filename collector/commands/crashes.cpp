@@ -117,7 +117,7 @@ class crashes_command {
     for (const entry each : entries(earlier)) {
       const record item = decode(each);
       const record_details details = details_of(item);
-      if (details.death) {  // so the records so far are from an earlier process with this pid
+      if (details.death) {  // the records so far are from an earlier process with this pid
         report.last_records.clear();
         report.crash_text = {};
       } else if (details.from_crash_handler) {

@@ -20,7 +20,7 @@ class filter_options {
   std::vector<std::string> expressions_;
 };
 
-// The parser of an option that sets a parameter of the subscription's URL.
+// Returns the parser for an option that sets the URL parameter `key` of the subscription.
 inline auto parameter_of(subscription& request, const char* key) {
   return [&request, key](const std::string& value) { request.set(key, value); };
 }

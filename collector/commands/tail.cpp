@@ -164,7 +164,8 @@ int tail(tail_arguments& arguments) {
 
 void add_context_options(option_set& target, tail_arguments& arguments) {
   const auto count_into = [](std::optional<std::uint64_t>& count) {
-    // A larger count could not be told from this one, and sums of two cannot overflow.
+    // The count is capped, so that the sum of two counts cannot overflow. A larger count would have
+    // the same effect.
     return [&count](const std::string& typed) {
       count = std::min(parse_count(typed), UINT64_MAX / 4);
     };

@@ -11,7 +11,7 @@ int print_page_address(const queue_choice& choice) {
   const queue_name name(choice.name);
   try {
     const loopback_access loopback = open_loopback(name, std::chrono::seconds(5));
-    // A browser sends the part after # to no server.
+    // A browser never sends the part after # to a server.
     fmt::print("http://{}/#token={}\n", loopback.where.text(), loopback.token);
     return 0;
   } catch (const unreachable&) {

@@ -22,7 +22,7 @@ std::string unknown_key(const std::string& key, const option_set& options) {
   std::size_t least = std::max<std::size_t>(key.size() / 2, 2) + 1;
   for (const option_spec& option : options.specs()) {
     const std::string name = option.long_name().substr(2);
-    // "size" is far from "rotate-size" by edits, but it is what was meant.
+    // Suggest "rotate-size" for "size", although their edit distance is large.
     const bool part = name.starts_with(key + '-') || name.ends_with('-' + key);
     if (const std::size_t distance = part ? 2 : edit_distance(key, name); distance < least) {
       least = distance;
@@ -53,8 +53,8 @@ section section::over(const section& base) const {
   section merged{where.empty() ? base.where : where, base.settings};
   std::erase_if(merged.settings, [&](const setting& each) { return find(each.key) != nullptr; });
   for (setting each : settings) {
-    // A table's drop-field adds to the outer setting, so that a table cannot expose a dropped
-    // field.
+    // A table's drop-field adds to the outer setting, and does not replace it. Otherwise a table
+    // could reveal a field that the whole queue drops.
     const setting* outer = base.find(each.key);
     if (outer != nullptr && !each.where.empty() && each.key.ends_with("drop-field")) {
       each.values.insert(each.values.end(), outer->values.begin(), outer->values.end());

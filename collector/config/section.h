@@ -77,8 +77,8 @@ void apply(const section& given, const option_set& options, diagnostics& found,
 // belongs.
 void add_misplaced(option_set& inner, const option_set& outer);
 
-// Puts `prefix` before each key for which that gives the name of an option. So "topic" in a
-// [[forward]] table becomes "forward-topic".
+// Adds `prefix` to each key, if the result is the name of an option. So "topic" in a [[forward]]
+// table becomes "forward-topic".
 section with_prefix(section given, const std::string& prefix, const option_set& options);
 
 }  // namespace logchute

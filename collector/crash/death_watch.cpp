@@ -89,7 +89,7 @@ void death_watch::discover() {
   for (layout::writer_slot* slot : running) slot->state.fetch_or(layout::writer_state::watched);
 }
 
-// Has the system watch the running writers that it does not watch yet, up to a limit.
+// Asks the system to watch each running writer that is not watched yet, up to a limit.
 void death_watch::start_watches() {
   auto room = most_watched - std::ranges::count_if(processes_, [](const watched_writer& each) {
                 return each.ask_system != nullptr;

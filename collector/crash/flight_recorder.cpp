@@ -47,8 +47,8 @@ LOGCHUTE_ALWAYS_INLINE process_key key_of(const entry& item, const char* block) 
   return flight_recorder::key_of_pid(header.pid);
 }
 
-// Appends a log entry with what a report shows of the record. `missing` is how many bytes at the
-// end of its message have been left out already.
+// Appends a shortened log entry, which has only what a crash report shows of the record. `missing`
+// is how many bytes at the end of its message have been left out already.
 void append_brief(const record& item, std::uint64_t missing, byte_buffer& out) {
   std::string extras;
   bool is_crash = false;

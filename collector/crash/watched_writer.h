@@ -1,7 +1,7 @@
 // One process that writes to the queue: its slots there, and how it has ended.
 //
-// A writer's free lock shows that the writer has gone. The system may then tell how it ended. That
-// answer is stored in the writer's slots, so it is not lost if the collector is killed.
+// When a writer's file lock is free, the writer has gone. The system may then tell how it ended.
+// That answer is stored in the writer's slots, so it is not lost if the collector is killed.
 #pragma once
 
 #include "collector/crash/death_log.h"

@@ -88,7 +88,7 @@ std::optional<std::string_view> read_field_list(const entry& call, std::string_v
   return size <= bytes.size() ? std::optional(bytes.substr(0, size)) : std::nullopt;
 }
 
-// If the message and the fields together are no larger than this, they cannot exceed any limit of a
+// A call whose message and fields together are no larger than this cannot exceed any limit of a
 // field_list.
 constexpr std::size_t most_without_limits = field_list::longest_value;
 

@@ -40,8 +40,8 @@ class expander {
   [[nodiscard]] std::uint64_t formats_parsed() const { return formats_parsed_; }
 
  private:
-  // All that the calls with the same two definitions share. Each block repeats the definitions that
-  // it uses, so this serves many blocks.
+  // What all calls with the same context and site definitions have in common. Each block repeats
+  // the definitions that it uses, so one known_call serves many blocks.
   struct known_call {
     std::string context;
     std::string site;
@@ -63,7 +63,7 @@ class expander {
   };
 
   void expand_deferred(const entry& deferred, byte_buffer& out);
-  // For a call whose fields are not all printed_fields.
+  // Formats a call that needs a field_list, because its message does not show all its fields.
   void append_with_list(const known_call& known, const entry& call, const argument_values& args,
                         std::size_t room, std::string_view after_arguments, byte_buffer& out);
   // Both return null if the definitions are invalid. call_at() tries places_, and then find_call(),

@@ -31,8 +31,8 @@ inline char* put_fixed_point(char* to, double value, std::uint32_t precision) {
   }();
   constexpr std::uint64_t hidden_bit = std::uint64_t{1} << 52;
 
-  // The value is its mantissa divided by 2^shift. That is wrong for a subnormal, but both round to
-  // 0.
+  // The value is its mantissa divided by 2^shift. That is not exact for a subnormal number, but
+  // such a number prints as 0 anyway.
   const auto bits = std::bit_cast<std::uint64_t>(value);
   const int shift = std::min(1075 - static_cast<int>(bits >> 52 & 0x7ff), 127);
   if (shift <= 0) return nullptr;

@@ -12,8 +12,9 @@ format_threshold level_of(const entry& call, const call_surroundings& block) {
                          offsetof(detail::site_definition, level), no_level);
 }
 
-// batch::copy_size does not know how long the calls' texts are. Enlarging a full buffer is costly,
-// so this expects a batch to exceed that estimate by as much as this thread's previous batch did.
+// Copies the batch with all calls formatted. Enlarging a full buffer is costly, and
+// batch::copy_size does not include the calls' texts. So this assumes that the batch grows by the
+// same factor as this thread's previous batch did.
 void copy_formatted(const mapped_queue& queue, const batch& records, expander& expand,
                     byte_buffer& out) {
   static thread_local double excess = 1;

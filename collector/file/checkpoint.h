@@ -41,8 +41,8 @@ struct pending_write {
 struct checkpoint {
   std::uint64_t next_seq = 0;  // all records with a lower number are in the files
   pending_write write;
-  // Used only if `write` was interrupted. It is a later write, to one file, of the records that
-  // `write` left out.
+  // Used only if `write` was interrupted. This is the later write, to one file, of the records that
+  // `write` did not get to.
   pending_write repair;
 
   // The first sequence number that no write has begun.

@@ -43,7 +43,7 @@ byte_buffer gzipped(std::string_view bytes) {
   return packed;
 }
 
-// The title of an error page says as much as the whole page does.
+// Returns the title of an HTML error page, which says enough, or else the whole text.
 std::string title_or_all(const std::string& text) {
   constexpr std::string_view tag = "<title>";
   const std::size_t at = text.find(tag);

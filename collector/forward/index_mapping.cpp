@@ -21,7 +21,8 @@ namespace {
 constexpr std::size_t senders_at_once = 8;
 constexpr std::size_t most_names = 200 - senders_at_once;
 
-// We stay this far below an index's limit on names, so that a document's usual keys always fit.
+// An index limits how many field names it maps. We leave this many free, so that a document's usual
+// keys, such as "level", always fit.
 constexpr std::size_t kept_for_usual_keys = 40;
 
 // Holds, as text, the fields that have no name in the index.

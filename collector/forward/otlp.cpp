@@ -61,8 +61,8 @@ void respell_as_attribute(std::string& name) {
   if (std::ranges::count(ours, name) != 0) name.insert(0, "fields.");
 }
 
-// The bytes of a trace's or a span's id. Empty unless the text is so many hexadecimal digits, and
-// not all of them are 0.
+// Decodes a trace id or a span id. Returns an empty string unless the text has exactly `digits`
+// hexadecimal digits, and not all of them are 0.
 std::string id_from_hex(std::string_view text, std::size_t digits) {
   const bool valid = text.size() == digits && std::ranges::all_of(text, absl::ascii_isxdigit) &&
                      text.find_first_not_of('0') != std::string_view::npos;
@@ -171,7 +171,7 @@ send_result send_result_of_status(unsigned status) {
   return status == 413 ? send_result::too_large : send_result::refused;
 }
 
-// How Go's servers and nginx answer plain HTTP on a port for TLS.
+// Recognises the answer of a Go server or of nginx to plain HTTP on a TLS port.
 bool asks_for_tls(std::string_view body) {
   return body.starts_with("Client sent an HTTP request to an HTTPS server") ||
          body.find("<title>400 The plain HTTP request was sent to HTTPS port") != body.npos;
@@ -216,7 +216,8 @@ class otlp_backend final : public http_backend {
     if (reply.content_type.starts_with("text/html") && (reply.too_long || !reply.body.empty())) {
       return failure(reply, send_result::again, "that is a web page");
     }
-    // Only protobuf can tell of rejected records. Since some may be stored, none is sent again.
+    // Only a protobuf reply can report rejected records. Some records may have been stored, so none
+    // is sent again.
     if (reply.too_long)
       return failure(reply, in_protobuf ? send_result::refused : send_result::taken, "");
 

@@ -71,8 +71,8 @@ void append_line(const std::string& path, const std::string& line) {
   platform::rename_file(draft, path);
 }
 
-// Writes the line over the end of the file, which works on a full disk too. Returns false if the
-// file is shorter than the line.
+// Writes the line over the file's last bytes. That needs no new space, so it works on a full disk.
+// Returns false if the file is shorter than the line.
 bool overwrite_end(const std::string& path, const std::string& line) {
   std::fstream file(to_path(path), std::ios::in | std::ios::out | std::ios::binary);
   file.seekp(-std::ssize(line), std::ios::end);

@@ -82,7 +82,7 @@ class progress_tracker {
   struct side {
     unsettled held;
     std::string problem;
-    bool reading = false;  // it has a segment open, and can finish it even if it is deleted
+    bool reading = false;  // the sender has a segment open, and can finish it even if it is deleted
   };
 
   side& side_of(record_size who) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {

@@ -160,7 +160,7 @@ bool sender::send_early() try {
 void sender::gather_large() {
   const std::vector<journal_position> waiting = tracker_.waiting_large();
   batch_ = {};
-  // It reads with no filter, to tell a record that is gone from one that filter_ leaves out.
+  // Read with no filter, to tell a record that is gone from a record that filter_ rejects.
   const filter everything({});
   journal_source source(journal_->folder());
   std::optional<record_reader> reader;

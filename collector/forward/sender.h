@@ -19,7 +19,7 @@ class sender {
   // A record is large if its body is over `large_size`. Throws logchute::error.
   sender(record_size kind, const forward_options& options, std::uint64_t large_size,
          progress_tracker& shared, pacer& pace);
-  // Stop the pacer and the progress tracker first. It does not wait for the backend.
+  // Stop the pacer and the progress tracker first. The destructor does not wait for the backend.
   ~sender();
 
   void start(std::shared_ptr<const journal_progress> journal, const journal_position& from);

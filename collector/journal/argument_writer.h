@@ -40,10 +40,12 @@ struct argument_rule {
 };
 using argument_rules = std::vector<argument_rule>;
 
-// Nothing if the calls must be stored as their text, as when an argument is never shown.
+// Returns nothing if these calls must be stored as formatted text. One reason is an argument that
+// neither the message nor a field shows.
 std::optional<argument_rules> rules_for(const detail::defined_call& call);
 
-// A call with a larger body must be stored as its text, since its fields may be cut or left out.
+// The largest body of a call that is stored unformatted. A larger call is stored as text, since
+// formatting may cut its fields or leave some out.
 std::uint32_t largest_call_with(const argument_rules& rules);
 
 class argument_columns {

@@ -9,7 +9,7 @@
 namespace logchute {
 namespace {
 
-// zstd needs 4 bytes at least for each 128 KiB.
+// No valid data compresses better than this: zstd needs at least 4 bytes for each 128 KiB.
 constexpr std::uint64_t best_ratio = 32 * KiB;
 
 }  // namespace

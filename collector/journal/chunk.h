@@ -42,7 +42,8 @@ struct chunk_summary {
 struct chunk_header {
   static constexpr std::string_view signature{"\x5c\x2a\x4d\x18\x98\0\0\0", 8};
   static constexpr std::uint32_t this_version = 2;
-  static constexpr std::uint64_t largest_with_columns = 4 * MiB;  // as a plain_size
+  // The limit on plain_size, if the chunk has columns.
+  static constexpr std::uint64_t largest_with_columns = 4 * MiB;
 
   std::uint64_t frame = 0;     // the signature
   std::uint64_t checksum = 0;  // of the rest of the header; see checksum_of()
@@ -51,7 +52,7 @@ struct chunk_header {
   // version 1, the size of the column of numbers.
   std::uint32_t directory_size = 0;
   std::uint64_t stored_size = 0;  // of the frames
-  std::uint64_t plain_size = 0;   // of the entries; with columns, a little more
+  std::uint64_t plain_size = 0;   // of the decoded entries; with columns, an upper limit
 
   std::uint64_t generation = 0;
   std::uint64_t ordinal = 0;

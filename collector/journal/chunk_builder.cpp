@@ -11,9 +11,10 @@ constexpr std::int64_t last_second = INT64_MAX / ns_per_second - 1;
 // A column takes memory even if it has one short value, so it counts as this many bytes of records.
 constexpr std::size_t size_of_column = 32;
 constexpr std::size_t most_rules_size = 2 * MiB;
-// The calls of one step are still in the processor's cache when their arguments are copied.
+// Calls are added in steps of this many bytes, so that they are still in the processor's cache when
+// their arguments are copied.
 constexpr std::size_t largest_step = 256 * KiB;
-// Readers accept 4 MiB. The rest is for the last record's template.
+// Readers accept a chunk of 4 MiB. This leaves room for the last record's template.
 constexpr std::size_t largest_size = 3 * MiB + 512 * KiB;
 constexpr std::size_t largest_piece = 4 * MiB;
 
@@ -88,7 +89,8 @@ bool chunk_builder::take_as_text(const entry& call, const char* definitions) {
   return take_plain(text);
 }
 
-// A notice may share its number with the next record, so it takes all the entries with one number.
+// Takes all entries with the next sequence number, since a loss notice may share its number with
+// the record after it.
 bool chunk_builder::take_plain(std::string_view& rest) {
   entries after(rest);
   for (const std::uint64_t seq = (*after).seq(); !after.empty() && (*after).seq() == seq;) ++after;
@@ -108,7 +110,8 @@ bool chunk_builder::take_plain(std::string_view& rest) {
 
 // Calls ------------------------------------------------------------------------------------------
 
-// False if the call must be stored as its text. So must a damaged one, which becomes a notice.
+// Returns false if the call must be stored as formatted text. That includes a damaged call, which
+// formatting turns into a loss notice.
 LOGCHUTE_ALWAYS_INLINE bool chunk_builder::add_call(const entry& call, const char* definitions) {
   if (call.body.size() < sizeof(call_head)) return false;
   const auto head = load<call_head>(call.body.data());
@@ -247,7 +250,7 @@ void chunk_builder::add_plain(const entry& item) {
   splitter_.start(
       {record_form::other, item.header.flags, static_cast<std::uint8_t>(item.header.kind)});
   splitter_.add_value(item.body);
-  // Its time is not used, and the previous one costs least.
+  // This entry has no time. Repeating the previous time compresses best.
   add_split_record(sources_.number_of(""), {}, row_times_.empty() ? 0 : row_times_.back(), nullptr);
   note_seq(item.seq());
 }
@@ -303,7 +306,7 @@ LOGCHUTE_ALWAYS_INLINE void chunk_builder::add_row(std::uint32_t origin_number,
   row_times_.push_back(time_ns);
 }
 
-// For the row that was just added.
+// Stores the sequence number of the row that was just added, if it is not the expected number.
 LOGCHUTE_ALWAYS_INLINE void chunk_builder::note_seq(std::uint64_t seq) {
   if (seq != expected_seq_) [[unlikely]] {
     seq_jumps_.insert(seq_jumps_.end(), {row_times_.size() - 1, seq - expected_seq_});

@@ -35,29 +35,30 @@ struct record_span {
   [[nodiscard]] bool empty() const { return entries(plain).empty() && entries(calls).empty(); }
 };
 
-// One thread at a time. Long work calls on_progress() now and then, if it is given.
+// Only one thread at a time may use a chunk_builder. Long work calls on_progress() now and then, if
+// it is given.
 class chunk_builder {
  public:
   // A record that is larger than this gets a chunk to itself, which has no columns.
   static constexpr std::size_t largest_in_columns = MiB;
 
-  // Moves records from the front of `rest` until size() reaches `limit`, or a large record needs a
-  // new chunk. They must follow the records that it has. Only a large record is not copied, so
-  // `rest` must then stay valid until encode().
+  // Moves records from the front of `rest` into this chunk, until size() reaches `limit` or a large
+  // record needs a new chunk. They must directly follow the chunk's earlier records. A large record
+  // is not copied, so its bytes must stay valid until encode().
   void take(record_span& rest, std::size_t limit, const std::function<void()>& on_progress = {});
 
   [[nodiscard]] bool empty() const { return ordinals_ == 0; }
-  // About what its records take as plain entries.
+  // About how many bytes the chunk's records would take as plain entries.
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool holds_large_record() const { return !large_.empty(); }
   [[nodiscard]] std::uint64_t ordinals() const { return ordinals_; }
-  // Whether `more` comes directly after its records.
+  // Whether `more` comes directly after the chunk's records.
   [[nodiscard]] bool is_followed_by(const record_span& more) const {
     return more.queue == header_.queue && more.first_seq == header_.next_seq;
   }
 
-  // Appends the frames to `out`, and starts again. The header lacks only the chunk's position and
-  // range.
+  // Appends the frames to `out`, and empties the builder. The caller must add the chunk's position
+  // and range to the returned header.
   chunk_header encode(byte_buffer& out, const std::function<void()>& on_progress = {});
 
  private:
@@ -144,7 +145,7 @@ class chunk_builder {
 
   absl::node_hash_map<std::string, known_call> known_calls_;  // by definitions_
 
-  // These only save time, and last for many chunks.
+  // Caches, which are kept from one chunk to the next.
   std::uint64_t spans_ = 0;
   std::vector<located_call> located_calls_{1024};
   std::unique_ptr<dictionary_hints> hints_ = std::make_unique<dictionary_hints>();

@@ -17,7 +17,7 @@
 
 namespace logchute {
 
-// Smaller columns are in the directory.
+// A column with fewer bytes is stored in the directory, and gets no frame of its own.
 constexpr std::size_t least_planes_for_frame = 256;
 constexpr std::size_t least_text_for_frame = 4 * KiB;
 
@@ -26,21 +26,22 @@ using number_list = std::vector<std::uint64_t>;
 
 using text_list = std::vector<std::string_view>;
 
-// A shorter column of numbers is not worth a description.
+// A column with fewer numbers is stored as a simple list. A longer column starts with its range and
+// its number_form.
 constexpr std::size_t least_described = 16;
 
 enum class number_form : std::uint8_t { values, differences, dictionary };
 
 enum class value_sharing : std::uint8_t {
   none,
-  offered,  // the column's values become earlier values
-  used,     // a column of references comes first; the values that it lacks become earlier values
+  offered,  // later columns may refer to this column's values (shared_writer.h)
+  used,     // it refers to earlier columns' values, and offers its own new values
 };
 
-// A column this short does not say how it shares.
+// A column with fewer values shares none, and stores no value_sharing.
 constexpr std::size_t least_to_share = 4;
 
-// Stands for a word in a pattern. A pattern has no other digit.
+// Stands for a word in a pattern (text_writer.h explains both). A pattern has no other digit.
 constexpr char word_mark = '0';
 
 // How all the words of a column are written, if they are numbers.

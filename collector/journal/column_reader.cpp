@@ -19,7 +19,8 @@ std::size_t column_reader::workspace::memory() const {
   return total;
 }
 
-// The worst real case is a text of one-digit words: each takes a few numbers and views to decode.
+// The limit on memory allows for the worst valid case, a text of one-digit words. Decoding each
+// word takes a few numbers and views.
 column_reader::column_reader(frame_source frames, std::size_t directory_size,
                              std::size_t chunk_size)
     : frames_(std::move(frames)),

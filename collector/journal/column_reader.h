@@ -18,7 +18,7 @@ using frame_source = std::function<void(std::uint64_t offset, std::size_t size, 
 // The bytes must outlive the result.
 frame_source frames_in(std::string_view bytes);
 
-// Some planes or a text. column_reader::open() gives the bytes.
+// The bytes of one column: its byte planes, or a text. Call column_reader::open() to get them.
 struct stored_bytes {
   const char* data;  // null until the frame has been decompressed
   std::size_t size;
@@ -30,14 +30,15 @@ struct stored_bytes {
 template <class Column>
 struct earlier_columns {
   std::vector<Column*> columns;
-  std::vector<std::size_t> starts{0};  // of each column among all their values, and then the end
+  // Each column's first index among all the values, then their total.
+  std::vector<std::size_t> starts{0};
 };
 class stored_numbers;
 class stored_texts;
 
-// Takes any bytes, and throws damaged_columns if they are wrong. Its memory is bounded by a
-// multiple of `chunk_size`, the size that the chunk's header gives for its records. All views and
-// all that it allocates stay valid as long as the reader.
+// The input need not be trusted: the reader throws damaged_columns if it is invalid. Its memory is
+// bounded by a multiple of `chunk_size`, the size that the chunk's header gives for its records.
+// All views and all that it allocates stay valid as long as the reader.
 class column_reader {
  public:
   column_reader(frame_source frames, std::size_t directory_size, std::size_t chunk_size);
@@ -45,7 +46,7 @@ class column_reader {
   // These take the next item of the directory.
   std::uint64_t number() { return take_number(numbers_); }
   std::uint64_t signed_number() { return from_zigzag(number()); }
-  // A number that says how many of something there are.
+  // Like number(), but throws damaged_columns if the result is over `most`.
   std::size_t count(std::size_t most) {
     const std::uint64_t value = number();
     require_sound(value <= most);
@@ -61,10 +62,10 @@ class column_reader {
   earlier_columns<Column>& earlier() {
     return std::get<earlier_columns<Column>>(earlier_);
   }
-  // Returns the first of `count` numbers that no other call returns.
+  // Reserves `count` consecutive ids, which no other call returns. Returns the first.
   std::uint64_t take_ids(std::size_t count) { return std::exchange(next_id_, next_id_ + count); }
 
-  // Numbers and pointers are left unset.
+  // Allocates an array. Elements that are numbers or pointers are not initialised.
   template <class T>
   std::span<T> allocate(std::size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= 8);
@@ -115,7 +116,7 @@ class column_reader {
   pooled<workspace> workspace_;
   std::uint64_t memory_left_;
   std::size_t blocks_used_ = 0;
-  std::span<char> free_;  // of the last block that is used
+  std::span<char> free_;  // the unused end of the current block of memory
 };
 
 }  // namespace logchute

@@ -3,7 +3,7 @@
 namespace logchute {
 namespace {
 
-// Smaller planes share a block, since each block stores a table of codes.
+// Planes with fewer bytes share one zstd block, since each block stores its own table of codes.
 constexpr std::size_t least_for_block = 128;
 
 }  // namespace

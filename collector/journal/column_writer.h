@@ -17,14 +17,14 @@ class column_writer {
   void number(std::uint64_t value) { numbers_.end_at(put_varint(numbers_.room(10), value)); }
   // For a difference, or another number that may be negative.
   void signed_number(std::uint64_t value) { number(to_zigzag(value)); }
-  // Stores the size too, and always in the directory.
+  // Stores the size and the bytes in the directory, however long they are.
   void name(std::string_view bytes);
-  // Stores the size too.
+  // Stores the size and the bytes. A long text gets a frame of its own.
   void text(std::string_view bytes);
-  // Byte planes of `plane_size` each. The reader must know their size.
+  // Stores byte planes (number_writer.h) of `plane_size` bytes each. Their size is not stored.
   void planes(std::string_view bytes, std::size_t plane_size);
 
-  // Appends all frames to `out`, and starts again. Returns the size of the directory's frame.
+  // Appends all frames to `out`, and empties the writer. Returns the size of the directory's frame.
   std::size_t finish(byte_buffer& out);
 
   template <class Value>

@@ -9,7 +9,7 @@
 namespace logchute {
 namespace {
 
-// A query without what surrounds the digits.
+// The digits of a query, without any sign, prefix or spaces around them.
 struct wanted_digits {
   std::uint64_t value = 0;
   std::size_t count = 0;
@@ -19,7 +19,7 @@ struct wanted_digits {
   bool is_negative = false;
 };
 
-// Nothing if no number in this format has the text.
+// Returns nothing if no number that is printed in this format can contain the query's text.
 std::optional<wanted_digits> digits_in(const text_query& query, const digit_format& format) {
   std::string_view text = query.text;
   if (text.empty() && query.at_start && query.at_end) return {};

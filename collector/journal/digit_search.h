@@ -24,7 +24,8 @@ struct digit_format {
   bool has_spaces = false;   // on either side
   bool drops_zeros = false;  // at the end of the decimals, and then the point too
 
-  // As the functions of `searchable`.
+  // can_have() is false if no number in this format can match. find() returns the rows that may
+  // match.
   [[nodiscard]] bool can_have(const text_query& query) const;
   row_set find(stored_numbers& numbers, const text_query& query) const;
 };

@@ -13,7 +13,8 @@ namespace logchute {
 template <class Value>
 class earlier_values {
  public:
-  // The value's place. It may miss a value, since a hash collision replaces the older one.
+  // Returns the value's index. It may miss a value, since a hash collision replaces the older
+  // value.
   [[nodiscard]] std::optional<std::uint64_t> find(const Value& value) const {
     if (values_.empty()) return {};
     const std::uint32_t place = hints_[hint_for(value)];

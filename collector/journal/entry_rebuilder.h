@@ -21,7 +21,7 @@ class entry_rebuilder {
   class written_definition {
    public:
     [[nodiscard]] bool reaches(std::size_t entry_at) const;
-    // As call_head has it.
+    // The offset from an entry to this definition, in the form that call_head stores.
     [[nodiscard]] std::int16_t offset_from(std::size_t entry_at) const;
     // Starts a definition of `size` bytes after `end`, in the buffer that starts at `base`. Returns
     // where its bytes go.
@@ -53,10 +53,10 @@ class entry_rebuilder {
   stored_chunk& from_;
   record_batch& into_;
   std::optional<pooled<formatter>> formatter_;
-  std::size_t left_;                       // of the chunk's size
+  std::size_t left_;  // the bytes that may still be rebuilt, by the chunk's header
   std::vector<written_context> contexts_;  // for each source
   std::vector<written_definition> sites_;  // for each template
-  std::vector<std::string_view> texts_;    // for each value of the current record that is one
+  std::vector<std::string_view> texts_;    // the current record's values that are strings
 };
 
 }  // namespace logchute

@@ -12,7 +12,7 @@ double narrowed(double value, bool is_float32) {
   return is_float32 ? static_cast<float>(value) : value;
 }
 
-// Nothing unless unscale() gives exactly this value back.
+// Returns the value as a scaled integer, or nothing if unscale() would not give it back exactly.
 std::optional<std::uint64_t> scale_exactly(double value, std::size_t decimals, bool is_float32) {
   const double scaled = std::abs(value) * powers_of_ten[decimals];
   if (!(scaled < static_cast<double>(scaled_limit - 1))) return {};

@@ -14,12 +14,12 @@ namespace logchute {
 // Which digits of a float or a double are shown.
 class float_digits {
  public:
-  // All of them.
+  // All digits are shown.
   explicit float_digits(bool is_float32 = false) : is_float32_(is_float32) {}
-  // Those that this replacement field prints.
+  // The digits that this replacement field prints are shown.
   float_digits(bool is_float32, const detail::format_field& field);
 
-  // What a column keeps of an argument with these bits. It prints as the argument does.
+  // Returns the number to store for an argument with these bits. Both print the same text.
   [[nodiscard]] LOGCHUTE_ALWAYS_INLINE std::uint64_t keep(std::uint64_t argument) const {
     const double value = is_float32_ ? std::bit_cast<float>(static_cast<std::uint32_t>(argument))
                                      : std::bit_cast<double>(argument);

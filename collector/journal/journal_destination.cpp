@@ -51,7 +51,7 @@ journal_destination::clock::time_point journal_destination::poll() try {
   fail();
 }
 
-// Throws the exception that is being handled, with the cure if the disk is full.
+// Rethrows the current exception. If the disk is full, it adds advice for the user.
 void journal_destination::fail() try {
   // Tell the forwarders about everything that was written: only records that they have sent can be
   // deleted to make room.

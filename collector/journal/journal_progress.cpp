@@ -17,7 +17,7 @@ void journal_progress::wait_for_more(const journal_position& known_end,
                                      std::chrono::nanoseconds timeout,
                                      const std::function<bool()>& give_up) const {
   platform::mutex_lock lock(mutex_);
-  // Some libraries overflow on the longest possible time.
+  // Some standard libraries overflow when asked to wait for the longest possible time.
   changed_.wait_for(
       lock, std::min<std::chrono::nanoseconds>(timeout, std::chrono::hours(24)),
       [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return state_.end != known_end || give_up(); });

@@ -28,21 +28,22 @@ struct chunk_records {
 struct journal_run : chunk_records {
   std::uint64_t lost = 0;  // how many records just before these are no longer there
   std::string_view cause;  // of that loss, for append_loss()
-  journal_position start;  // of the first entry; each moves it on by ordinals_of()
+  journal_position start;  // of the first entry; each entry advances it by ordinals_of()
   journal_position end;
   bool left_unread = false;  // it is one record, at `start`, over the size that was asked for
 };
 
-// A chunk that a reader has come to.
+// The next chunk that a reader must read, and how the reader got there.
 struct reached_chunk {
   std::shared_ptr<const chunk_file> file;
   chunk found;
   journal_position from;  // the reader's position, which may be before the chunk or inside it
   bool trimmed = false;   // that position lies before the oldest segment
 
-  // `read` has what was read of the chunk, which must be all or nothing if `from` is inside it.
+  // Makes a run from the records that were read of the chunk. If `from` is inside the chunk, `read`
+  // must have all its records or none.
   [[nodiscard]] journal_run to_run(chunk_records read) const;
-  // What a chunk gives if none of its records is wanted.
+  // The result to use if none of the chunk's records is wanted.
   [[nodiscard]] chunk_records no_records() const;
 };
 

@@ -8,8 +8,8 @@ namespace logchute {
 namespace {
 
 constexpr std::uint64_t smallest_segment = 64 * KiB;
-// The system may already have put a draft this old on the disk. So its sealed copy is synced before
-// the draft is replaced.
+// The system may already have written a draft of this age to the disk. A power cut must not lose
+// those records, so their new chunk is synced before the draft is replaced.
 constexpr std::chrono::seconds settled_draft{5};
 
 // The space that a journal for forwarders tries to leave free, for their progress files and for
@@ -135,7 +135,7 @@ void journal_writer::note_end(const chunk_header& last) {
 // Writing ----------------------------------------------------------------------------------------
 
 void journal_writer::add(const record_span& more) {
-  // Most bursts then fit, and leave no short remainder for the draft.
+  // With this margin, most bursts fit in one chunk, and leave no short remainder for the draft.
   const std::size_t largest_chunk = limits_.chunk * 3 / 2;
   if (!generation_begun_) {
     // Sync a new generation before any reader sees it. Otherwise a power cut could undo it, and its
@@ -178,7 +178,7 @@ void journal_writer::append_end_chunk() {
 }
 
 // Adds the records to unsealed_, and seals it whenever it reaches `limit`. `at` is the position of
-// the first. Returns those that it added since it last sealed.
+// the first record. Returns the part of `more` that is not sealed yet.
 record_span journal_writer::gather(record_span more, journal_position at, std::size_t limit) {
   record_span newest = more;
   while (!more.empty()) {
@@ -282,7 +282,8 @@ bool journal_writer::oldest_is_sent() const {
   return !last || readers_->may_drop_before(last->end());
 }
 
-// Waiting for more room than the disk has would stop forwarding forever.
+// Throws if `size` bytes could never fit. Waiting for that much room would stop forwarding for
+// ever.
 void journal_writer::check_disk_could_hold(std::uint64_t size) const {
   if (!only_for_forwarders()) return;
   if (const disk_space disk(options_.path); size > disk.capacity - headroom_on(disk)) {

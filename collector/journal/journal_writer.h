@@ -56,7 +56,7 @@ class journal_writer {
   class open_file {
    public:
     explicit open_file(std::string path);
-    // Sets the rest of the header, which `bytes` has room for at its start.
+    // Completes the header, copies it into the room at the start of `bytes`, and appends `bytes`.
     void append(chunk_header header, byte_buffer& bytes, std::uint64_t journal);
     void sync() { file_.sync(); }
     [[nodiscard]] bool in_place() const;

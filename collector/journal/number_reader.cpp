@@ -29,7 +29,7 @@ constexpr std::array plane_joiners{join_planes<0>,
                                    join_planes<0, 1, 2, 3, 4, 5, 6>,
                                    join_planes<0, 1, 2, 3, 4, 5, 6, 7>};
 
-// A column that is too short to have a description.
+// A column of fewer than least_described numbers, which is stored as a simple list.
 class listed_numbers final : public stored_numbers {
  public:
   listed_numbers(std::size_t count, column_reader& in) : stored_numbers(count, in) { decode(); }

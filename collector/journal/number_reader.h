@@ -8,7 +8,8 @@
 
 namespace logchute {
 
-// Its values are decoded when they are first needed. It lasts as long as its column_reader.
+// A column of numbers, which is decoded when it is first needed. It lasts as long as its
+// column_reader.
 class stored_numbers {
  public:
   struct bounds {
@@ -21,7 +22,7 @@ class stored_numbers {
     if (values_ == nullptr) decode();
     return {values_, size_};
   }
-  // Of the values as signed numbers. The directory usually has these.
+  // The least and the greatest value, compared as signed. The directory usually has both.
   bounds range();
 
   // The rows for whose value test() is true. It may be called with other numbers in the range too.

@@ -10,7 +10,7 @@ namespace {
 
 using number_span = std::span<const std::uint64_t>;
 
-// Of numbers that are compared as signed.
+// The range of some numbers, which are compared as signed.
 struct number_range {
   std::uint64_t least;
   std::uint64_t extent;  // the greatest minus the least
@@ -21,7 +21,7 @@ number_range range_of(std::size_t count, Get get) {
   std::uint64_t least = get(0);
   std::uint64_t greatest = least;
   for (std::size_t i = 1; i < count; ++i) {
-    // One comparison passes a value that is within the range so far, as most are.
+    // Most values are within the range so far, and need only this one comparison.
     if (const std::uint64_t value = get(i); value - least > greatest - least) {
       (static_cast<std::int64_t>(value) < static_cast<std::int64_t>(least) ? least : greatest) =
           value;

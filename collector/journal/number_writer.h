@@ -10,7 +10,7 @@
 
 namespace logchute {
 
-// The reader must know how many there are.
+// The number of values is not stored, so the reader must know it.
 void write_numbers(std::span<const std::uint64_t> values, column_writer& out);
 
 }  // namespace logchute

@@ -11,7 +11,7 @@
 
 namespace logchute {
 
-// The default lies before the first record that any journal ever held.
+// A default-constructed position lies before the first record of any journal.
 struct journal_position {
   std::uint64_t journal = 0;  // random, and new when a folder has no segment
   // Rises each time that a collector starts writing. A power cut can lose the newest records, and

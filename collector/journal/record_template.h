@@ -12,7 +12,7 @@
 
 namespace logchute {
 
-// What its values are, before those of the parts:
+// The kind of record. It decides which values come before the values of the parts:
 enum class record_form : std::uint8_t {
   call,           // the arguments
   call_with_mdc,  // the arguments, and the context's MDC values
@@ -52,8 +52,8 @@ static_assert(sizeof(part_head) == 6);
 
 constexpr std::size_t field_head_size = 4;  // as in fields.h
 
-// The sizes in a line_extra follow the size of the text, so they are stored as the difference,
-// which seldom changes. Doing this twice gives the sizes back.
+// Replaces the sizes in a line_extra by their differences from the text's size. The differences
+// seldom change, so they compress well. Doing this twice gives the sizes back.
 inline line_extra relative_to_text(line_extra line, std::size_t text_size) {
   line.line_size = static_cast<std::uint32_t>(text_size) - line.line_size;
   line.message_size = static_cast<std::uint32_t>(text_size) - line.message_size;

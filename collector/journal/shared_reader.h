@@ -18,7 +18,7 @@ struct value_places {
   std::span<place> places;
 };
 
-// A column of references, and the inner column that has the values that they lack.
+// A column of references to earlier values, and the inner column, which has the new values.
 template <class Column>
 struct shared_references {
   stored_numbers& references;
@@ -58,8 +58,9 @@ struct shared_references {
   }
 };
 
-// read_inner(count, in) returns what write_rest() stored. If the column has references, the result
-// is a `Shared`, which is made from shared_references and the reader.
+// Reads a column that may refer to earlier values. read_inner(count, in) must read what the
+// writer's write_rest() stored. If the column has references, the result is a `Shared`, which is
+// made from shared_references and the reader.
 template <class Column, class Shared, class Read>
 Column& read_shared(std::size_t count, column_reader& in, Read read_inner) {
   const auto sharing = static_cast<value_sharing>(count < least_to_share ? 0 : in.count(2));

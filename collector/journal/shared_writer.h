@@ -12,7 +12,7 @@ namespace logchute {
 
 namespace detail {
 
-// About the bits that values[i] takes by itself, or 0 if it is not like an id.
+// Estimates the bits that values[i] takes if it is not shared. A long string is no id, and gives 0.
 inline std::size_t bits_alone(std::span<const std::uint64_t> values, std::size_t i) {
   return std::bit_width(column_writer::to_zigzag(values[i] - values[i - 1]));
 }
@@ -20,7 +20,7 @@ inline std::size_t bits_alone(std::span<const std::string_view> values, std::siz
   return values[i].size() > 64 ? 0 : 3 * values[i].size();
 }
 
-// Decides from a sample.
+// Estimates from a sample whether sharing would make the column smaller.
 template <class Value>
 value_sharing choose_sharing(std::span<const Value> values, const earlier_values<Value>& earlier) {
   const std::size_t samples = std::min<std::size_t>(values.size() - 1, 32);
@@ -42,9 +42,9 @@ value_sharing choose_sharing(std::span<const Value> values, const earlier_values
 
 }  // namespace detail
 
-// write_rest(values) must store the values that no reference stands for. A reference is 0 for such
-// a value. Otherwise it is 1 more than the step from the previous reference's place, in zigzag
-// form.
+// Writes a column that may refer to earlier values. write_rest(values) must store the values that
+// are new. The reference of a new value is 0. Any other reference is the step from the previous
+// reference's index, in zigzag form, plus 1.
 template <class Value, class Write>
 void write_shared(std::span<const Value> values, column_writer& out, Write write_rest) {
   if (values.size() < least_to_share) return write_rest(values);

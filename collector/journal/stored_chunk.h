@@ -22,7 +22,7 @@ class stored_chunk {
     std::size_t count = 0;
     std::size_t first = 0;  // how many records the earlier templates have
   };
-  // One record.
+  // One record of the chunk.
   struct row {
     std::uint32_t number;  // in the chunk
     std::uint32_t origin;
@@ -44,8 +44,8 @@ class stored_chunk {
   std::span<const std::uint64_t> times() { return rows().times->values(); }
   std::uint64_t seq_of(std::size_t row_number);
 
-  // Calls visit(row, index) for each record of some templates, in order. has_rows(template) chooses
-  // those. `index` is the row's place if all rows were sorted by template.
+  // Calls visit(row, index), in order, for each record whose template passes has_rows(template).
+  // `index` is the row's place if all rows were sorted by template.
   template <class Visit>
   void each_row(function_ref<bool(std::size_t)> has_rows, Visit visit) {
     const std::uint64_t* const numbers = rows().origins->values().data();

@@ -7,7 +7,8 @@
 
 namespace logchute {
 
-// A stored template, read. The views point into it. Its functions may throw damaged_columns.
+// A parsed template. Its views point into the stored bytes. Its functions may throw
+// damaged_columns.
 class record_template {
  public:
   struct part : part_head {
@@ -24,8 +25,8 @@ class record_template {
   [[nodiscard]] std::string_view site() const { return site_; }
   void each_part(function_ref<void(const part&)> visit) const;
 
-  // A record's values are its arguments, the one that its record_form names, and those of the
-  // parts.
+  // How many values each record has: its arguments, any other value that its record_form lists, and
+  // the values of the parts.
   [[nodiscard]] std::size_t values() const { return values_; }
   [[nodiscard]] std::size_t arguments() const { return (std::bit_width(types_) + 3) / 4; }
   [[nodiscard]] std::size_t values_before_parts() const {

@@ -71,7 +71,7 @@ class indirect_texts : public stored_texts {
   using stored_texts::stored_texts;
   ~indirect_texts() = default;
 
-  // Sets the places of layout_, and its parts too unless the constructor has.
+  // Fills in the places of layout_. It also fills in the parts, unless the constructor has.
   virtual void find_places() = 0;
 
   layout layout_;
@@ -82,7 +82,7 @@ class indirect_texts : public stored_texts {
     return layout_.places;
   }
 
-  // The places are not decoded if the parts decide.
+  // Searches the parts first. If that gives the answer, the places need not be decoded.
   row_set search_parts(function_ref<row_set(stored_texts&)> search) {
     if (layout_.parts.empty()) places();
     std::vector<char> flags;          // for the rows of the parts that have a match

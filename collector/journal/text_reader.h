@@ -7,7 +7,8 @@
 
 namespace logchute {
 
-// A string is put together only when it is asked for. It lasts as long as the column_reader.
+// A column of strings. Each string is put together only when it is asked for. The column lasts as
+// long as its column_reader.
 class stored_texts : public searchable {
  public:
   using text_test = function_ref<bool(std::string_view)>;
@@ -37,7 +38,7 @@ class stored_texts : public searchable {
  private:
   std::size_t size_;
   std::uint64_t first_id_;
-  std::span<char> absent_;  // the last text that no string has, since other columns ask again
+  std::span<char> absent_;  // the last text that no string contained; other columns may ask again
 };
 
 stored_texts& read_texts(std::size_t count, column_reader& in);

@@ -42,8 +42,9 @@ bool contains_in_any_case(std::string_view value, std::string_view text) {
   return false;
 }
 
-// Tries each way to lay the query over the sequence. A way that fits the fixed texts leaves a part
-// of the query for each column that it covers, and only then are those columns searched.
+// Tries each position at which the query could start in the sequence of fixed texts and columns. If
+// the fixed texts agree with the query there, each column in between must hold a known part of the
+// query. Only then are those columns searched.
 class sequence_search {
  public:
   sequence_search(std::span<const std::string_view> texts, std::span<searchable* const> columns,

@@ -14,7 +14,7 @@ namespace logchute {
 // A text to find, in any case of its ASCII letters.
 struct text_query {
   std::string_view text;  // in lower case
-  bool at_start = false;  // of the value
+  bool at_start = false;  // the text must be at the start of the value
   bool at_end = false;
 
   [[nodiscard]] bool is_in(std::string_view value) const;

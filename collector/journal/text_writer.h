@@ -31,10 +31,11 @@ class text_column {
     codes_.push_back(code);
   }
 
-  // The reader must know how many values there are.
+  // The number of values is not stored, so the reader must know it.
   void write(column_writer& out, dictionary_hints& hints) const;
 
-  // The parts, for the columns of words.
+  // The distinct strings, and each row's code (number_reader.h). The writer of a word column needs
+  // them.
   [[nodiscard]] text_list dictionary() const;
   [[nodiscard]] const number_list& codes() const { return codes_; }
 
@@ -44,8 +45,8 @@ class text_column {
     std::uint32_t size;
   };
 
-  // Most arguments are short, and these two handle them without a call. The column's address keeps
-  // two columns that have the same values from sharing their hints.
+  // hint_for() and is_same() handle a short string, as most are, without a function call. The hash
+  // includes the column's address, so two columns with the same values get different hints.
   [[nodiscard]] LOGCHUTE_ALWAYS_INLINE std::size_t hint_for(std::string_view value) const {
     const std::uint64_t bits = value.size() > 16 ? hash(value) : short_bits(value).mixed();
     return mix_bits(bits + reinterpret_cast<std::uintptr_t>(this)) >> (64 - 15);
@@ -53,7 +54,7 @@ class text_column {
   LOGCHUTE_ALWAYS_INLINE static bool is_same(std::string_view one, std::string_view other) {
     return one.size() == other.size() && same_bytes(one.data(), other);
   }
-  // Every byte of a string of at most 16.
+  // Holds every byte of a string of at most 16 bytes, for a quick hash.
   struct short_bits {
     LOGCHUTE_ALWAYS_INLINE explicit short_bits(std::string_view text) {
       const char* const at = text.data();

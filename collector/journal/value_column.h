@@ -9,7 +9,7 @@
 
 namespace logchute {
 
-// It has either numbers or texts.
+// Exactly one of `numbers` and `texts` is set.
 struct value_column {
   value_column() = default;
   value_column(detail::argument_type of_type, std::size_t rows, column_reader& in);
@@ -20,7 +20,7 @@ struct value_column {
   // Whether it has floats, and all are scaled integers.
   [[nodiscard]] bool is_scaled() const;
 
-  // The bits that a call has for one of its numbers.
+  // Converts a stored number back to the bits of a call's argument.
   [[nodiscard]] std::uint64_t bits_of(std::uint64_t stored) const {
     if (!is_float()) return stored;
     const double value = unscale(stored, decimals);

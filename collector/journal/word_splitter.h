@@ -23,7 +23,7 @@ class word_splitter {
   std::vector<std::string_view> words_;
 };
 
-// Sets `numbers`, if put_word() can give every word back.
+// Sets `numbers` to the words' values, if put_word() can print every word again from its value.
 number_style parse_words(std::span<const std::string_view> words, number_list& numbers);
 
 }  // namespace logchute

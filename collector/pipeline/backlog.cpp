@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t most_kept = 40 * MiB;
 // While records arrive faster than this, enlarge() waits for more of them.
 constexpr std::uint64_t burst_per_millisecond = 256 * KiB;
-// For wait_for_destinations(). The copies of this many batches stay in the processor's cache.
+// How far wait_for_destinations() lets a consumer get ahead. The copies of this many batches still
+// fit in the processor's cache.
 constexpr std::uint64_t most_batches_ahead = 6;
 constexpr auto stall_time = 250ms;
 constexpr auto shortage_remembered = 1min;
@@ -261,7 +262,8 @@ void backlog::join_between(batch_index from, batch_index to) {
        later != items_.end() && later->first < to;) {
     const auto earlier = std::prev(later);
     const auto is_clear = [&](const consumer_ptr& each) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-      // Joining discards the copies, which the streams need if these batches are revoked.
+      // Joining discards the copies. The streams need those if the batches have to leave the queue
+      // before the streams have read them (see revoke()).
       return each->position_ > later->first ||
              (each.get() != streams_ &&
               std::max(each->position_, each->after_current_) < earlier->first);

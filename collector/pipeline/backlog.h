@@ -56,17 +56,18 @@ class backlog {
     // Returns the current batch and those that follow it, up to about `size` bytes. They all become
     // the current delivery. During a burst it waits for them, but at most 2 ms for each.
     std::vector<record_batch_ptr> enlarge(const delivery& current, std::uint64_t size);
-    // Call between two deliveries if nobody is waiting for them. If this consumer is far ahead of a
-    // busy destination, it waits a few milliseconds. Otherwise its copies would be dropped before
-    // that destination could share them, and each batch would be copied and formatted twice.
+    // Passes the current delivery. If this consumer is then far ahead of a busy destination, it
+    // waits a few milliseconds. Otherwise its copies would be dropped before that destination could
+    // share them, and each batch would be copied and formatted twice. The streams call this while
+    // they have no subscriber.
     void wait_for_destinations();
     // Marks the current delivery as done, so that its batches may leave the queue.
     void pass();
     // Sleeps before a retry. Returns false, early, if the consumer is stopped.
     bool pause(clock::duration time);
 
-    // From now on, its deliveries may leave the calls below this level unformatted. At
-    // `no_level`, a destination's deliveries leave them so even if another output wants their text.
+    // From now on, calls below this level may be delivered unformatted. A destination that sets
+    // `no_level` gets its calls unformatted even if another output wants their text.
     void set_threshold(format_threshold threshold);
     void format_all(record_batch_ptr& records) {
       records = logchute::format_all(records, expander_);
@@ -94,7 +95,8 @@ class backlog {
    private:
     friend class backlog;
     delivery take_following(platform::mutex_lock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS;
-    // False for a destination that wants the calls which another output wants as text.
+    // False for a destination that wants all calls unformatted while another output wants text.
+    // Such a destination makes its own copies.
     [[nodiscard]] bool shares_copies() const ABSL_NO_THREAD_SAFETY_ANALYSIS;
 
     backlog& owner_;
@@ -158,7 +160,8 @@ class backlog {
 
   static record_batch_ptr new_copy(const queued_batch& wanted, format_threshold threshold,
                                    expander& expand);
-  // The copy is made for `lowest`, so that all consumers can share it.
+  // Returns a copy of the batch for a consumer whose threshold is `own`. A shared copy is formatted
+  // for `lowest`, the lowest threshold of all consumers.
   static record_batch_ptr copy_of(queued_batch& wanted, format_threshold own,
                                   format_threshold lowest, expander& expand);
   [[nodiscard]] format_threshold lowest_threshold() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

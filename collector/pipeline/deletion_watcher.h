@@ -30,7 +30,8 @@ class deletion_watcher {
     return has_news_.load(std::memory_order_relaxed) && has_news_.exchange(false);
   }
 
-  // Call this once the outputs are open. A sink that has started this collector waits until then.
+  // Call this once the outputs are open. A sink that has started this collector waits for this
+  // call.
   void start() {
     const std::future<void> started = started_.get_future();
     thread_ = std::thread([this] { run(); });

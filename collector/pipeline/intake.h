@@ -39,7 +39,8 @@ class intake {
   // How far an intake has read. The intakes of the queues that replace its queue wait on this.
   struct intake_progress {
     queue_ptr queue;
-    // The ticket counter at the start of the last round that is in the backlog.
+    // The ticket counter at the start of the last round whose records are all in the backlog.
+    // docs/internals/queue.md explains tickets and rounds.
     std::atomic<std::uint64_t> round = 0;
     // Like `round`, but only counting rounds that met no write in progress.
     std::atomic<std::uint64_t> whole_round = UINT64_MAX;

@@ -9,7 +9,7 @@
 
 namespace logchute {
 
-// Use a new one for each connection.
+// Use a new frame_reader for each connection.
 class frame_reader {
  public:
   using entries_callback =

@@ -27,8 +27,8 @@ struct subscription {
   std::optional<byte_range> part;  // of each large record
   bool follow = true;
   bool ordered = false;
-  bool frames = false;   // else JSON lines
-  bool cursors = false;  // among the JSON lines
+  bool frames = false;   // binary frames; otherwise JSON lines
+  bool cursors = false;  // send lines with cursors among the JSON lines
   bool details = false;  // each JSON line also has the record's queue and its text
 
   // How many matching records to send from history.

@@ -19,8 +19,8 @@ namespace logchute {
 // Safe to share between threads.
 class chunk_search {
  public:
-  // With `counting`, one record may stand for all that the filter and the counter would treat
-  // alike; see chunk_records::weights. It then has only what those two look at.
+  // With `counting`, one record may stand for all records that the filter and the counter would
+  // treat alike; see chunk_records::weights. That record has only the parts that they look at.
   chunk_search(filter matching, const count_request* counting);
 
   [[nodiscard]] bool may_hold_match(const chunk_summary& summary) const;

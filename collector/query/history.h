@@ -57,8 +57,8 @@ class history {
   cursor end_;
   std::int64_t latest_dropped_ns_ = INT64_MIN;
 
-  // These two are kept even after history has dropped them, since a loss notice may have told a
-  // subscriber to fetch them with `logchute show`.
+  // The next two batches are kept even after history has dropped them, since a loss notice may have
+  // told a subscriber to fetch them with `logchute show`.
   record_batch_ptr newest_large_;
   record_batch_ptr oversized_;     // the newest that is larger than half of --history
   bool oversized_listed_ = false;  // oversized_ is also in record_batches_

@@ -11,7 +11,7 @@ namespace logchute {
 // long as you read forwards.
 class history_source : public batch_source {
  public:
-  // `advice` ends the explanation of a gap.
+  // `advice` is appended to the text that explains a gap.
   explicit history_source(const history::snapshot& from, std::string advice = "");
 
   // After a search for the last N records: a cursor just before the earliest match. If history has

@@ -91,7 +91,7 @@ std::optional<journal_run> journal_source::take_run(bool (journal_source::*add_j
     while (!adds_no_more_ && ahead_->wants_more()) adds_no_more_ = !(this->*add_job)();
   } catch (const error&) {
     if (ahead_->empty()) throw;
-    adds_no_more_ = true;  // the error will come again, in its turn
+    adds_no_more_ = true;  // the error is thrown again when reading gets here
   }
   return ahead_->empty() ? std::nullopt : std::optional(ahead_->take());
 }

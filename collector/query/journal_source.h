@@ -44,7 +44,7 @@ class journal_source final : public batch_source {
     std::shared_ptr<chunk_file> file;
     std::uint64_t from = 0;
     std::uint64_t to = 0;
-    std::uint64_t step = 4 * KiB;  // how much of its end to list next
+    std::uint64_t step = 4 * KiB;  // how many bytes at its end to search for chunks next
   };
 
   [[nodiscard]] journal_position place_of(const logchute::position& wanted) const;

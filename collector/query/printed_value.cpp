@@ -171,7 +171,8 @@ row_set printed_value::where_printed(const value_column& values,
       [&](std::uint64_t stored) { return passes(values.bits_of(stored), nullptr, test); });
 }
 
-// The first two parameters are as in argument_values.
+// Prints one value, and tests its text. `bits` and `text` are the value as argument_values holds
+// it.
 bool printed_value::passes(std::uint64_t bits, const char* text,
                            stored_texts::text_test test) const {
   argument_values argument;

@@ -16,17 +16,19 @@ class printed_value {
  public:
   // A string that is printed as it is.
   explicit printed_value(std::size_t column) : column_(column) {}
-  // An argument. The spec must be portable for its type.
+  // An argument that is printed with a format spec, such as ".2f". The spec must be one that the
+  // collector can format for this type (sink/format_reader.h).
   printed_value(std::size_t column, detail::argument_type type, std::string_view spec);
 
   // Its index among the template's columns.
   [[nodiscard]] std::size_t column() const { return column_; }
 
-  // As the functions of `searchable`.
+  // can_have() is false if no value of this type can match. find() returns the rows that may match.
   [[nodiscard]] bool can_have(const text_query& query) const;
   [[nodiscard]] row_set find(const value_column& values, const text_query& query) const;
 
-  // The rows in which the condition may hold for this value, as that field. It must not be a "~".
+  // Returns the rows for which a `--where` condition may hold. `as_field` says how the value
+  // becomes a field. The condition must not be a regular expression ("~").
   [[nodiscard]] row_set where(const value_column& values, const detail::call_field& as_field,
                               const condition& wanted) const;
 
@@ -43,8 +45,8 @@ class printed_value {
   std::size_t column_;
   std::unique_ptr<format_plan> plan_;   // null for a string that is printed as it is
   std::optional<digit_format> digits_;  // if it can be searched without printing it
-  std::string letters_;                 // all that it can print, or empty if that is unknown
-  std::size_t most_digits_ = SIZE_MAX;  // in a row
+  std::string letters_;                 // the characters that it can print; empty if unknown
+  std::size_t most_digits_ = SIZE_MAX;  // the most consecutive digits that it can print
 };
 
 }  // namespace logchute

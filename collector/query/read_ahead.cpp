@@ -119,7 +119,7 @@ class read_ahead::job_queue : public std::enable_shared_from_this<job_queue> {
     which.result = std::move(result);
   }
 
-  // If the job fails, take() runs it again in its turn, and so throws in the right order.
+  // Runs a job ahead of its turn. If it fails, take() runs it again, so that errors come in order.
   void run_early(task& which, platform::mutex_lock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     which.is_running = true;
     try {
@@ -143,7 +143,7 @@ read_ahead::read_ahead(reading_threads threads)
 
 read_ahead::~read_ahead() { queue_->close(); }
 
-// Most readers want only a chunk or two, so it looks further ahead the more has been taken.
+// Most readers want only a chunk or two. So the reader looks further ahead with each job taken.
 bool read_ahead::wants_more() const {
   const std::uint64_t ahead = threads_ == reading_threads::none ? 1 : taken_ * taken_;
   return added_ - taken_ < std::clamp<std::uint64_t>(ahead, 1, most_jobs_ahead);

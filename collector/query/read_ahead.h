@@ -16,11 +16,12 @@ enum class reading_threads : std::uint8_t {
   normal,
 };
 
-// For one thread at a time, which does a share of the jobs itself. That thread never waits long for
-// another: a helper may be held up by its low priority, and its job is then done again.
+// Only one thread at a time may use a read_ahead, and that thread runs some of the jobs itself. It
+// never waits long for a helper thread, which may have a low priority. It runs the helper's job
+// again instead.
 class read_ahead {
  public:
-  // It must own all that it uses, since it may still run after the read_ahead is gone.
+  // A job must own all that it uses, since it may still run after the read_ahead is gone.
   using job = std::function<journal_run()>;
 
   explicit read_ahead(reading_threads threads);
@@ -32,7 +33,7 @@ class read_ahead {
   [[nodiscard]] bool wants_more() const;
   [[nodiscard]] bool empty() const { return added_ == taken_; }
   void add(job work);
-  // The result of the oldest job. If that throws, it stays the oldest.
+  // Returns the result of the oldest job. If that job throws, the next take() runs it again.
   journal_run take();
 
  private:

@@ -171,8 +171,8 @@ std::vector<record_key> record_counter::absent_keys() const {
   return absent;
 }
 
-// All are varints, and a text follows its size: the totals; for each key, whether a record had it;
-// the number of groups; and the id, the source and the count of each.
+// The saved form has the totals; for each key, whether a record had it; the number of groups; and
+// each group's id, source and count. Numbers are varints, and each text follows its size.
 std::string record_counter::save() const {
   std::string saved;
   const auto number = [&](std::uint64_t value) { put_varint(std::back_inserter(saved), value); };

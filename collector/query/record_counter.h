@@ -42,7 +42,7 @@ class record_counter {
 
   explicit record_counter(count_request request);
 
-  // Whether the key is one of the four that only a counter knows.
+  // Whether the key is "logger", "level", "process" or "template", which are not record_keys.
   static bool is_own_key(std::string_view key);
 
   // Counts the record `count` times.

@@ -59,7 +59,8 @@ struct read_step {
   bool left_unread = false;
   std::vector<std::uint32_t> weights;
 
-  // The source has nothing earlier to give of this queue, so the request's cursor tells the gap.
+  // This is the source's oldest batch of its queue. The reader then counts the gap before the batch
+  // from the request's cursor.
   bool first = false;
 
   // If the request allows it, a queue puts the entries here and leaves `records` empty. They are

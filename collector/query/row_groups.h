@@ -1,5 +1,5 @@
-// Sorts the rows of a chunk into groups that a count treats alike, so that it needs only one record
-// of each.
+// Sorts the rows of a chunk into groups whose records a count would treat alike. The count then
+// needs only one record of each group.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

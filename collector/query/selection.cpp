@@ -244,9 +244,9 @@ entry_run classified_batch::part_of(const record& item, const byte_range& range)
   return run_of(copy, low);
 }
 
-// Gives an owner and a charge to each run that has none. Any one sub-queue can keep the batch
-// alive, so the runs of each priority are charged for the whole batch. If they are only a small
-// part of the batch, they are copied instead.
+// Sets `owner`, the batch that a run keeps alive, and `charge`, the run's share of that batch's
+// memory. Any one sub-queue can keep the batch alive, so the runs of each priority are charged for
+// the whole batch. If they are only a small part of the batch, they are copied instead.
 void classified_batch::assign_owners(std::vector<entry_run>& runs) const {
   for (const priority rank : priorities) {
     const auto unowned = [&](const entry_run& each) { return each.rank == rank && !each.owner; };

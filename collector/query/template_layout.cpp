@@ -5,7 +5,7 @@
 namespace logchute {
 namespace {
 
-// The extras that the expander gives to each call of this site.
+// The extras (optional parts of an entry) that formatting gives to each call of this site.
 std::string extras_of(const detail::defined_call& call) {
   detail::entry_template layout;
   layout.prepare(call);

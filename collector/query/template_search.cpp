@@ -8,7 +8,8 @@
 namespace logchute {
 namespace {
 
-// The rows that have a text of each list, given the rows that find(text) says have each text.
+// Returns the rows that contain at least one text of each list. find(text) gives the rows with a
+// text.
 template <class Find>
 row_set rows_with(const required_texts& required, Find find) {
   row_set rows = row_set::all();

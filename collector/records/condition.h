@@ -22,7 +22,7 @@ class condition {
   [[nodiscard]] bool holds_for(const record& item) const;
   [[nodiscard]] const record_key& key() const { return key_; }
 
-  // The rest lets a search decide from stored values, without making records.
+  // The other functions let a search decide from a journal's columns, without rebuilding records.
   [[nodiscard]] const std::string& value() const { return value_; }
   [[nodiscard]] bool value_is_number() const { return number_.has_value(); }
   [[nodiscard]] bool wants_equal() const { return comparison_ == "="; }
@@ -31,7 +31,8 @@ class condition {
   [[nodiscard]] bool accepts(const field& found) const {
     return expression_ ? expression_->found_in(found.value) : accepts(compare(found));
   }
-  // For a field that is in this order to value(). The comparison must not be "~".
+  // Whether the condition holds for a field that is less than, equal to or greater than value(), as
+  // `order` says. The comparison must not be "~".
   [[nodiscard]] bool accepts(std::partial_ordering order) const;
 
  private:

@@ -172,7 +172,7 @@ bool pattern::found_with_fields(const record& item) const {
 bool pattern::may_be_within(std::string_view bytes) const {
   if (prefilter_ && find_literal_prefix(bytes) == std::string_view::npos) return false;
   if (covers_fields_) return true;  // their text is not stored
-  // So large a batch holds one record, and searching it here would only search it twice.
+  // A batch of this size holds only one record, so a search here would only be repeated later.
   const bool single = bytes.size() > 2 * MiB;
   return looks_around_ || single || (has_loop_ && bytes.size() > window_) || found_in(bytes);
 }

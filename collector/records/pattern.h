@@ -42,7 +42,7 @@ class pattern {
   [[nodiscard]] std::size_t find_literal_prefix(std::string_view bytes) const {
     return prefilter_->find(bytes);
   }
-  // Whether all texts that contain this part match. It may be false although they do.
+  // True only if every text that contains `part` matches. It may be false even then.
   [[nodiscard]] bool found_in_any_with(std::string_view part) const {
     return !looks_around_ && found_in(part);
   }

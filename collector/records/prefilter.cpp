@@ -37,7 +37,7 @@ std::size_t prefilter::find(std::string_view bytes) const {
   const std::size_t stride = stride_;
   const auto slot = [&](std::size_t at) { return slots_[slot_of(bytes.data() + at)]; };
   for (std::size_t at = stride - 1; at + shortest <= bytes.size(); at += stride) {
-    // One branch for four words.
+    // Test four samples at a time, so that they need only one branch.
     while (at + 4 * stride + shortest <= bytes.size() &&
            (slot(at) | slot(at + stride) | slot(at + 2 * stride) | slot(at + 3 * stride)) == 0) {
       at += 4 * stride;

@@ -29,7 +29,7 @@ class record_key {
   [[nodiscard]] bool may_be(std::string_view name) const {
     return may_be_repeat_ ? name.starts_with(start_of_name()) : name == field_name_;
   }
-  // What all those names start with.
+  // The prefix of every field name for which may_be() is true.
   [[nodiscard]] std::string_view start_of_name() const;
 
  private:

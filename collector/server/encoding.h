@@ -17,7 +17,7 @@ void encode_json(const frame_batch& from, bool details, wire& out);
 // one thread at a time.
 class detailed_json {
  public:
-  // Writes a comma and those two members.
+  // Writes a comma, and then the members "queue" and "text".
   void write_details(std::uint64_t queue_identity, const record& item, output& out);
   // Writes a whole object, with the record's "template" too. A message of over `most_bytes` is cut.
   // The object then has its "size", and the "command" that prints all of it.

@@ -238,7 +238,8 @@ query_runner::query coverage_query(const http::pairs& parameters) {
 
 query_runner::query crash_query(std::string latest) {
   return [latest = std::move(latest)](stored_records& stored) {
-    // By time and writer, since the two sources may tell of the same end.
+    // The key is the time and the writer, since the collector's list and the stored records may
+    // both have the same death.
     std::map<std::pair<std::int64_t, std::uint32_t>, std::string> found;
     bool more = false;
     const auto add = [&](std::uint64_t /*queue*/, const entry& each, const record& /*item*/) {

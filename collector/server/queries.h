@@ -9,7 +9,8 @@
 
 namespace logchute {
 
-// Each checks the parameters of its path, and returns the work. They throw logchute::error.
+// Each of these functions checks the parameters of one HTTP path, and returns the query to run.
+// They throw logchute::error.
 query_runner::query search_query(const http::pairs& parameters, std::string queue_option);
 query_runner::query count_query(const http::pairs& parameters);
 query_runner::query coverage_query(const http::pairs& parameters);

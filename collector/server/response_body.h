@@ -26,8 +26,8 @@ class response_body {
   [[nodiscard]] virtual instant due() const { return {}; }
 };
 
-// Returns when a subscription with an end time stops waiting for log calls that are still under
-// way.
+// Returns when a subscription that ends at `until_ns` may close. That is a little later, so that
+// log calls which are under way can finish.
 inline instant closing_time(std::optional<std::int64_t> until_ns) {
   if (!until_ns) return instant::max();
   const absl::Duration left = absl::FromUnixNanos(*until_ns) - absl::Now() + absl::Seconds(1);

@@ -43,8 +43,8 @@ std::string stream_feed::problem() const {
                                                : "";
 }
 
-// Returns a ticket that comes after every record so far. The thread does not pause before that
-// ticket.
+// Returns a ticket of the queue that comes after every record so far. The feed's thread does not
+// pause until it has reached that ticket.
 std::uint64_t stream_feed::await(const mapped_queue& queue) {
   const platform::mutex_lock lock(mutex_);
   is_awaited_.store(true);

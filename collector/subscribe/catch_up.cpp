@@ -75,7 +75,8 @@ class catch_up::refill_step {
   [[nodiscard]] bool has_reached_history() const {
     return state_.queue_in_history && lag_.reached.covers(recent_.start);
   }
-  // A search is faster in the journal than in history, so it stays there for as long as it can.
+  // Searching the journal is faster than searching history, so a search uses the journal for as
+  // long as it can.
   [[nodiscard]] bool searches_journal() const { return state_.journal && target_.searches(); }
 
   // Searches one more batch for the last N matches. When the search is done, the subscriber starts

@@ -112,7 +112,8 @@ void outbox::evict(const queued_run& victim, std::string_view why) {
   }
 }
 
-// Leaves this sub-queue and the lower sub-queues to catch_up. False if there is no journal to read.
+// Marks this sub-queue and the lower ones as behind, so that catch_up refills them. False if there
+// is no journal to read.
 bool outbox::defer_from(priority rank) {
   if (has_journal_) fall_behind(in_order() ? high : rank);
   return has_journal_;

@@ -78,7 +78,7 @@ class outbox {
   // What catch_up needs to know about an outbox that is behind.
   struct lag {
     cursor reached;         // where to refill from; UINT64_MAX for a sub-queue that is not behind
-    std::uint64_t rewinds;  // goes up when `reached` moves back, which outdates a refill
+    std::uint64_t rewinds;  // goes up when `reached` moves back, which invalidates a running refill
     bool drained;           // nothing waits in the sub-queues that are behind
     bool finishing;         // the subscription is ending; `subscriber` sets this
   };

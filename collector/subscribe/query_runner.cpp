@@ -64,7 +64,7 @@ running_query::outcome query_runner::run(stored_records stored, const query& wor
   });
   return {.answer = work(stored)};
 } catch (const search_abandoned&) {
-  return {.failure = "the collector is stopping"};  // in any other case, nobody reads this
+  return {.failure = "the collector is stopping"};  // the other cause is that the client has left
 } catch (const std::exception& failure) {
   return {.failure = failure.what()};
 }

@@ -27,8 +27,8 @@ std::optional<std::string> journal_note(const journal_progress& journal,
   }
 }
 
-// Whether there is no use in looking at history before a journal that reaches further back. A
-// journal searches its columns far faster than history can be searched.
+// Whether to skip history, and read only the journal, which reaches further back. That is best for
+// a request for all records, and for a search, which is far faster in the journal's columns.
 bool is_history_needless(const journal_progress& journal, const filter& matching,
                          const subscription& request, const cursor& history_end) {
   return request.replay_count() == subscription::all ||

@@ -7,8 +7,8 @@
 
 namespace logchute {
 
-// All searches together get half of the thread's time, and may save up one second of it. A search
-// that needs more moves to a thread of its own. No writer ever waits for a search.
+// All searches together may use half of the thread's time. Unused time is carried over, up to one
+// second. A search that needs more moves to a thread of its own. No writer ever waits for a search.
 class search_budget {
  public:
   using clock = std::chrono::steady_clock;

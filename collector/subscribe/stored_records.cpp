@@ -38,8 +38,8 @@ bool wait_for_journal(const journal_progress& journal, const cursor& place) {
   return true;
 }
 
-// The first batch that is not wholly before `place`. It is the first of all if history does not
-// have the place's queue.
+// Returns the first batch that is not wholly before `place`. If history has no batch of that
+// place's queue, it returns the oldest batch.
 auto batch_at(const std::vector<record_batch_ptr>& batches, const position& place) {
   const auto is_earlier = [&](const record_batch_ptr& each) {
     return each->queue_identity == place.queue_identity && each->next_seq <= place.least();

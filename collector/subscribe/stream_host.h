@@ -29,7 +29,7 @@ struct stream_host {
   std::function<boost::json::object()> status;
   // The journal, or null if there is none.
   std::function<std::shared_ptr<const journal_progress>()> journal = [] { return nullptr; };
-  // The latest records of writers' ends, as plain entries.
+  // The latest records that say how a writing process ended, as plain entries.
   std::function<std::string()> crashes = [] { return std::string(); };
 };
 

@@ -97,7 +97,8 @@ struct alignas(64) block {
   atomic32 generation;
   // How many bytes at the block's start have been delivered; only for statistics.
   atomic32 released;
-  // The remaining fields are not about this block. They only use free space in the first rows.
+  // The remaining fields are not about this block. They belong to the whole queue, and are stored
+  // here because the table's rows have spare bytes. Only the first rows use them.
   atomic32 robust_id_lock;  // in row N, guards the id first_robust_id + N
   // A permit holds a block's number plus 1. A thread may keep a block between log calls only while
   // a permit names that block, which limits the space that idle threads hold. A permit is free if

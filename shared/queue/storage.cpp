@@ -79,7 +79,8 @@ bool give_back_reserve_table(const mapped_queue& queue) {
     };
     queue.give_back_storage(row_at(first), row_at(end));
   }
-  // Clear the bits again, except for blocks that a writer claimed before the bits were set.
+  // Clear the taken bits that were set above. Keep the bit of any block that a writer had claimed
+  // before they were set.
   for (std::uint32_t block = first; block < marked; block += 64) {
     queue.taken()[block / 64].store(0);
     for (std::uint32_t each = block; !unused && each < block + 64; ++each) {

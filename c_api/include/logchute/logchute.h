@@ -202,8 +202,9 @@ typedef struct logchute_call {
   uint64_t thread;  // 0 is the calling thread
 } logchute_call;
 
-// These functions fail only for an invalid argument, or for lack of memory. The first such failure
-// is also a notice. A record that the queue refuses is no failure; see logchute_refused().
+// The log functions fail only for an invalid argument, or for lack of memory. The first such
+// failure also goes to on_notice. A record that the queue refuses is not a failure; see
+// logchute_refused().
 
 // Logs a message that ends in a zero byte. It is not a format.
 LOGCHUTE_C_API int logchute_log(logchute_logger* logger, int level, const char* message);

@@ -1,5 +1,5 @@
 // An spdlog::logger whose own member functions leave formatting to the collector. A call copies its
-// arguments into the queue, and the record is as safe as any once the call has returned.
+// arguments into the queue. Once it has returned, its record survives a crash, like any other.
 //
 //   auto log = logchute::create_logger("orders");
 //   log->info("order {} filled at {:.2f}", id, price);

@@ -223,7 +223,8 @@ class sink final : public spdlog::sinks::sink {
       return;
     }
     detail::thread_state& caller = detail::this_thread;
-    // The thread's contexts are not those in which a stored message was logged.
+    // A message from the backtrace was logged earlier, so the thread's current contexts do not
+    // apply.
     const detail::hidden_contexts hidden(caller.context, was_stored(message));
     detail::call_site site = site_of(message, caller);
     detail::log_call call{site,

@@ -37,8 +37,9 @@ struct call_site {
   }
 };
 
-// Stands for the sink's style and the low-priority depth. A cached call is valid only while this
-// matches. It is never 0.
+// A call's *settings* are one number, made from the sink's line_style and, by with_depth(), the
+// thread's depth of low_priority scopes. A cached call is valid only while this number is the same.
+// It is never 0.
 inline std::uint64_t settings_of(std::uint64_t style_id) { return mix_bits(style_id); }
 inline std::uint64_t with_depth(std::uint64_t settings, unsigned low_priority_depth) {
   return settings + (std::uint64_t{low_priority_depth} << 32);
@@ -98,7 +99,8 @@ struct alignas(64) known_call {
 
   [[nodiscard]] const char* bytes() const { return reinterpret_cast<const char*>(this + 1); }
 
-  // Offsets in units of 8 bytes, each plus 0x8000 so that one subtraction can serve both.
+  // Packs the offsets of both definitions into one word. Each is in units of 8 bytes, plus 0x8000,
+  // so that one subtraction can make both relative to an entry.
   static std::uint32_t places_of(std::uint32_t context_at, std::uint32_t site_at) {
     return (context_at / 8 | site_at / 8 << 16) + 0x8000'8000;
   }

@@ -31,7 +31,7 @@ struct context_chain {
   mutable bool in_use;  // while this is set, a signal handler must free no value
 };
 
-// While it lives, the thread has no contexts, if `hides` is true.
+// If `hides` is true, the thread's contexts add no fields while this object exists.
 class hidden_contexts {
  public:
   hidden_contexts(context_chain& chain, bool hides)

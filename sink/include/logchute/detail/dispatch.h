@@ -28,7 +28,7 @@ struct dispatch {
   LOGCHUTE_ALWAYS_INLINE static void log(spdlog::logger& to, spdlog::source_loc place,
                                          spdlog::level::level_enum severity, int flags,
                                          spdlog::format_string_t<Args...> format, Args&&... args) {
-#ifndef SPDLOG_USE_STD_FORMAT  // the collector has fmt, which prints some numbers otherwise
+#ifndef SPDLOG_USE_STD_FORMAT  // the collector uses fmt, which prints some numbers differently
     if constexpr (sizeof...(Args) <= max_arguments && (is_simple<Args> && ...)) {
       log_simple(to, site_of(place, severity, text_of(format), flags), simplified(args)...);
     } else if constexpr (sizeof...(Args) <= max_arguments) {

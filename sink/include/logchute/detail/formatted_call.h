@@ -44,8 +44,8 @@ class formatted_call {
   [[nodiscard]] bool has_message(std::string_view message) const;
 
   [[nodiscard]] std::string_view format() const { return format_; }
-  // If there are any, the sink can store them in the place of the message, which costs less than
-  // finding the fields.
+  // Null, or arguments that the sink can store in the place of the message. That costs less than
+  // finding the fields here.
   [[nodiscard]] const portable_arguments* portable() const { return portable_; }
   // Returns the call's list of fields (shared/record/fields.h), which is built on first use.
   std::string_view fields();

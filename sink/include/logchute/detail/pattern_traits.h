@@ -1,5 +1,5 @@
-// Decides whether the collector can do a formatter's work. That needs the collector to write the
-// same bytes as this program's own spdlog, so the two are compared on sample calls.
+// Decides whether the collector can apply a formatter's pattern. The collector must write the same
+// bytes as this program's own spdlog, so the two are compared on sample calls.
 #pragma once
 
 #include <optional>

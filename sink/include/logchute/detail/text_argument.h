@@ -38,7 +38,8 @@ constexpr bool is_element =
     is_among<Simple, long long, unsigned long long, double, bool, std::string_view> &&
     !is_among<T, signed char, unsigned char>;
 
-// Returns sample element number `index`. The first two look unlike any prefix or separator.
+// Returns element number `index` of a made-up list, which is formatted to learn what fmt prints
+// around the elements. The first two elements cannot be mistaken for a prefix or a separator.
 template <class Element>
 Element sample_element(std::size_t index) {
   constexpr long long numbers[] = {7531, 8642, 0, 1, -23, 999, 60, 86'400'000'001, -1'000'000};
