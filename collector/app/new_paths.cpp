@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "collector/base/folders.h"
 #include "collector/journal/folder.h"
 #include "shared/platform/platform.h"
 #include "shared/util/paths.h"
@@ -17,9 +18,7 @@ void new_paths::note(const collector_options& wanted) {
     note_with_folders(to_path(wanted.name.path).parent_path());
   }
   for (const file_options& file : wanted.files) {
-    // Inspecting a Windows named pipe would open it.
-    if (file.path != "-" && !file.path.starts_with(R"(\\.\)"))
-      note_with_folders(to_path(file.path));
+    if (file.path != "-" && !is_windows_device(file.path)) note_with_folders(to_path(file.path));
   }
   if (!wanted.crash_folder.path.empty()) note_with_folders(to_path(wanted.crash_folder.path));
   if (!wanted.journal.path.empty()) {

@@ -7,7 +7,7 @@ namespace logchute {
 
 void make_folders_for(const std::string& file) {
   const std::filesystem::path folder = to_path(file).parent_path();
-  if (file.starts_with(R"(\\.\)")) return;  // a Windows pipe or device
+  if (is_windows_device(file)) return;
   if (folder.empty() || platform::inspect(to_utf8(folder))) return;
   std::error_code failure;
   platform::make_folders(to_utf8(folder), failure);
@@ -29,7 +29,7 @@ std::optional<std::string> obstacle_to_folder(const std::filesystem::path& folde
 }
 
 void check_folders_for(const std::string& file) {
-  if (file.starts_with(R"(\\)")) return;  // inspecting a Windows pipe would open it
+  if (is_unc_path(file)) return;
   if (const auto obstacle = obstacle_to_folder(to_path(file).parent_path())) {
     throw error("cannot open " + file + ": " + *obstacle + " is not a folder; correct the path");
   }

@@ -7,6 +7,12 @@
 
 namespace logchute {
 
+// Whether the path names a Windows pipe or device. Inspecting such a path would open it.
+inline bool is_windows_device(std::string_view path) { return path.starts_with(R"(\\.\)"); }
+// Whether the path names a Windows pipe, device or network share. MinGW's std::filesystem mistakes
+// these for local folders.
+inline bool is_unc_path(std::string_view path) { return path.starts_with(R"(\\)"); }
+
 // Makes the folders that lead to `file`. Throws logchute::error.
 void make_folders_for(const std::string& file);
 

@@ -44,8 +44,7 @@ std::string full_path(const std::string& typed, const queue_name& queue) {
   if (typed.empty()) throw usage_error("the path is empty; give one, or - for standard output");
   check_placeholders(typed);
   std::string named = absl::StrReplaceAll(typed, {{"{queue}", queue.stem()}});
-  // Leave Windows' pipes and shares alone: MinGW's std::filesystem takes them for local folders.
-  if (named.starts_with(R"(\\)")) return named;
+  if (is_unc_path(named)) return named;
   const auto path = std::filesystem::absolute(to_path(named));
   return to_utf8(to_path(canonical_path(to_utf8(path.parent_path()))) / path.filename());
 }

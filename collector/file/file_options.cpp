@@ -64,7 +64,7 @@ void add_archive_options(option_set& target, archive_options& archive) {
 
 void check_place(const file_options& options) {
   check_folders_for(options.path);
-  if (options.path.starts_with(R"(\\)")) return;  // inspecting a Windows named pipe would open it
+  if (is_unc_path(options.path)) return;
   std::error_code unknown;
   const std::filesystem::path path = to_path(options.path);
   if (!path.has_filename() || std::filesystem::is_directory(os_path(path), unknown)) {
