@@ -10,7 +10,7 @@ add_executable(compare
   resources.cpp spdlog_contenders.cpp)
 logchute_internal(compare)
 target_link_libraries(compare PRIVATE bench_support logchute_collector ordinary_library)
-# It changes spdlog's macros, which the others use as they are.
+# These files define logging macros that must not reach the other files of a unity build.
 set_source_files_properties(ordinary_contenders.cpp quill_contender.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

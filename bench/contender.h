@@ -11,10 +11,10 @@ struct workload {
   enum class kind : std::uint8_t {
     plain,          // a string known only at run time
     four,           // a format with an int64_t, an int, a double and a short std::string
-    own_type,       // four, with a type that has its own formatter in the place of the double
+    own_type,       // like `four`, but a type with its own formatter replaces the double
     library_types,  // an enumeration, a duration and a join of three numbers
-    many_sites,     // four, from a thousand call sites in random order
-    many_loggers,   // four, through a hundred loggers in turn
+    many_sites,     // like `four`, but from a thousand call sites in random order
+    many_loggers,   // like `four`, but through a hundred loggers in turn
   } what = kind::plain;
   std::string text = std::string(100, 'x');
   std::string pattern;  // spdlog's default, if empty
@@ -32,7 +32,7 @@ class contender {
   virtual void log(const workload& load, std::int64_t count) = 0;
   // Returns once the file is complete.
   virtual void finish() = 0;
-  // What another process has used on its behalf.
+  // The CPU time that another process, such as the collector, has used for this contender.
   [[nodiscard]] virtual double other_cpu_seconds() const { return 0; }
 };
 
@@ -42,7 +42,7 @@ struct entrant {
   bool queue_on_disk = false;
 };
 
-extern const entrant ours;  // the sink
+extern const entrant ours;  // logchute::sink
 extern const entrant our_logger;
 // As programs write it: the default spdlog::logger, a pattern, and a console sink at `warn`.
 extern const entrant ordinary_macros;
@@ -52,7 +52,7 @@ extern const entrant null_sink;
 extern const entrant file_sink;
 extern const entrant flushed_file_sink;
 extern const entrant async_logger;
-// Nothing where Quill is not installed.
+// Returns the contenders that use the Quill library, or none if Quill is not installed.
 std::vector<entrant> quill_if_installed();
 
 inline std::vector<entrant> with_quill(std::vector<entrant> entrants) {

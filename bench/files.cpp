@@ -24,7 +24,7 @@ struct traffic {
   int loggers = 1;
 };
 
-// Far more of them than zstd's window holds.
+// Returns so many different messages that together they are far larger than zstd's window.
 std::vector<std::string> varied_messages() {
   std::minstd_rand random(1);
   const auto below = [&](unsigned limit) { return random() % limit; };
@@ -56,7 +56,8 @@ void expect_lines_in_all(const stage& on, std::int64_t count) {
   if (found != count) throw std::runtime_error(fmt::format("{} lines, not {}", found, count));
 }
 
-// The loggers take turns, which is the worst order for their files. Millions of records a second.
+// Returns the rate of logging, in millions of records a second. The loggers take turns, which is
+// the worst order for their files.
 double log_traffic(const stage& on, traffic load, const sink_maker& make_sink,
                    const std::function<void()>& finish) {
   const std::vector<std::string> messages = varied_messages();

@@ -62,7 +62,7 @@ def drain(site: ForwardingSite, label: str, url: str, server: Optional[int] = No
     before = cpu_seconds(server) if server else 0
     collector = site.forward(url)
     start = time.monotonic()
-    # Syslog's last batch stays open for a while.
+    # A syslog forwarder confirms its last batch only after a while, so do not wait for that.
     left = 30_000 if url.startswith("syslog") else 0
     sent = site.status(lambda now: now["lag_records"] <= left, 600)["sent"]
     rate = sent / (time.monotonic() - start)
@@ -114,7 +114,7 @@ def bench_outage(program: str) -> None:
 
 
 def replay(cluster: Cluster, index: str, bodies: list[bytes]) -> float:
-    """The same requests, ready made and back to back. Returns the seconds that they took."""
+    """Sends the request bodies straight to the cluster. Returns the seconds that this took."""
     connection = http.client.HTTPConnection("127.0.0.1", cluster.nodes[0].port)
     headers = {"Content-Type": "application/x-ndjson", "Content-Encoding": "gzip"}
     packed = [gzip.compress(body, 1) for body in bodies]
@@ -139,7 +139,7 @@ def bench_opensearch(program: str) -> None:
     with backlog(program, 250_000) as site, contextlib.closing(Cluster(1)) as cluster:
         bodies = capture(site, "opensearch")
         cluster.start()
-        for _ in range(2):  # until Java has compiled it
+        for _ in range(2):  # warm up the cluster's JIT compiler
             replay(cluster, "warm", bodies)
             cluster.ask("DELETE", "/warm")
         for turn in range(3):

@@ -29,7 +29,7 @@ struct stage {
   // `logchute collect` with its defaults and these arguments, once it is running.
   [[nodiscard]] test::process start_collector(const std::vector<std::string>& more = {},
                                               const std::string& other_file = {}) const;
-  // The same, with no file unless the arguments name one.
+  // Like start_collector(), but the collector writes no file unless the arguments name one.
   [[nodiscard]] test::process start_collector_with(const std::vector<std::string>& arguments) const;
   [[nodiscard]] std::uint64_t lines_in_file() const;
   // Throws unless the file has that many lines.
@@ -48,9 +48,10 @@ struct basic_trial {
   bool queue_on_disk = false;
 };
 using trial = basic_trial<double>;
-using wide_trial = basic_trial<std::vector<double>>;  // a figure for each of several units
+using wide_trial = basic_trial<std::vector<double>>;  // a trial with several results, one a column
 
-// Prints a table of the medians of five rounds, and returns them, or the first column, by name.
+// Runs each trial five times, and prints a table of the medians. Returns each trial's median by its
+// name. compare_columns() returns the medians of the first column.
 std::map<std::string, double> compare(const std::string& title, const std::string& unit,
                                       const std::vector<trial>& trials);
 std::map<std::string, double> compare_columns(const std::string& title,
@@ -61,7 +62,7 @@ std::map<std::string, double> compare_columns(const std::string& title,
 void at_least(const std::string& what, double figure, double target, const std::string& unit = "x");
 void at_most(const std::string& what, double figure, double target, const std::string& unit = "x");
 
-// The sections.
+// The groups of benchmarks, which the command line chooses by name.
 void call_cost();
 void other_calls();
 void two_threads();

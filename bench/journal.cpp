@@ -1,4 +1,5 @@
-// The journal alone, beside Quill's text file. journal_bench.py has its other figures.
+// Compares logging to the journal alone with Quill's logging to a text file. journal_bench.py has
+// the journal's other benchmarks.
 #include <fmt/format.h>
 
 #include "bench/contender.h"

@@ -14,7 +14,7 @@ from typing import Callable
 sys.dont_write_bytecode = True
 from stream_bench import RECORDS, Site, eventually, new_site, row, warm_memory  # noqa: E402
 
-# Gets ready to log that many records, and returns what logs them.
+# A function that prepares a given number of records, and returns a function that logs them.
 Preparation = Callable[[Site, int], Callable[[], object]]
 
 
@@ -52,7 +52,7 @@ def collect(site: Site, to_file: bool, to_journal: bool) -> None:
 
 
 def rate(program: str, prepare: Preparation, to_file: bool, to_journal: bool) -> float:
-    """Millions of records a second, until the file is complete, or else the journal."""
+    """Returns millions of records a second, timed until the file (if none, the journal) is done."""
     with new_site(program) as site:
         collect(site, to_file, to_journal)
         log = prepare(site, RECORDS)
@@ -106,7 +106,7 @@ def sizes(program: str, _: argparse.Namespace) -> None:
 
 
 def fill(site: Site, journal: Path, size: int) -> list[float]:
-    """Random bytes fill it soonest, and make the longest chunks. Returns times along the way."""
+    """Fills the journal with random bytes, which do not compress. Returns times of its progress."""
     noise = os.urandom(2**26).replace(b"\n", b" ")
     lines = bytearray(noise[:2**26 // 1000 * 1000])
     lines[999::1000] = b"\n" * (len(lines) // 1000)

@@ -125,7 +125,7 @@ void large_records() {
 void crash_loss() {
   constexpr std::int64_t records = 1'000'000;
   const auto missing = [&](const entrant& who, const stage& on) {
-    // Our collector is a child of the victim, and is killed with it.
+    // This process kills itself. logchute's collector is its child, and is killed with it.
     test::process([&] {
       const auto logger = who.make(on, four);
       logger->log(four, records);

@@ -1,4 +1,4 @@
-// What it costs to leave running, and how fast it comes back.
+// Measures the memory and CPU time that logchute uses, and how fast it recovers from a failure.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -100,7 +100,7 @@ void recovery() {
     }
     const double seconds = seconds_since(start);
     collector.stop_with(SIGINT);
-    on.expect_lines(logged);  // the last is the notice of the one refusal
+    on.expect_lines(logged);  // the last line is the loss notice for the one refused record
     return seconds;
   };
   const auto takeover = [](const stage& on) {

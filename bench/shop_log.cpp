@@ -21,7 +21,7 @@ namespace {
 
 using enum spdlog::level::level_enum;
 
-// Log calls whose arguments are ready, so that making them up is not a part of the time.
+// A list of log calls whose arguments are made in advance, so that only the logging is timed.
 class script {
  public:
   script(std::shared_ptr<logchute::sink> to, bool formatted)
@@ -46,7 +46,7 @@ class script {
     }
   }
 
-  // Far more than a compressor's window.
+  // Whether the calls' text is far larger than a compressor's window, so repeats do not help it.
   [[nodiscard]] bool is_full() const { return calls_.size() >= 200'000; }
 
   void run(std::uint64_t count) const {
@@ -67,7 +67,7 @@ class dice {
  public:
   std::uint64_t any() { return random_(); }
   std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
-  // Some are far more common than others.
+  // Returns a random number below `limit`. Small numbers are far more common than large ones.
   std::uint64_t popular(std::uint64_t limit) { return below(below(limit) + 1); }
   double normal() { return normal_(random_); }
 

@@ -1,4 +1,5 @@
-// Each stage of a record's way, alone and on one core: where to look when a comparison moves.
+// Times each stage between a log call and the file, alone and on one core. Use it to find which
+// stage has made an end-to-end benchmark slower.
 #include <benchmark/benchmark.h>
 
 #include "collector/deferred/expander.h"

@@ -78,7 +78,7 @@ def trickle(site: Site, per_second: int, count: int, first: bytes = b"") -> thre
 
 
 def arrivals(tail: Process, count: int) -> list[tuple[float, float, str]]:
-    """For each record of a JSON tail: when it was logged, how long it took, and its message."""
+    """For each record that `tail` prints as JSON: when it was logged, its delay, its message."""
     assert tail.stdout
     lines = [(tail.stdout.readline(), time.time()) for _ in range(count)]
     result = []

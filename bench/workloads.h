@@ -18,7 +18,7 @@ inline int format_as(side value) { return static_cast<int>(value); }
 
 constexpr int site_count = 1000;
 
-// The sites in an order that a processor cannot learn.
+// Returns the number of the next call site, in an order that a branch predictor cannot learn.
 inline int next_site() {
   static std::uint64_t state = 1;
   state = state * 6364136223846793005 + 1442695040888963407;
@@ -34,7 +34,7 @@ struct fmt::formatter<logchute::bench::price> : fmt::formatter<int> {
   }
 };
 
-// It needs `i` and `venue`.
+// The log call with four arguments. The variables `i` and `venue` must be in scope.
 #define FOUR_FORMAT "order {} filled qty={} px={:.2f} venue={}"
 #define FOUR_ARGUMENTS \
   1'000'000 + i, static_cast<int>(i % 1000), 100 + static_cast<double>(i % 977) / 7, venue

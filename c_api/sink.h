@@ -27,7 +27,7 @@ struct logchute_sink {
   std::unique_ptr<logchute::detail::log_writer> writer_;
   // Null in a copy of the program that acts as the collector, which logs nothing.
   const logchute::detail::line_style* style_ = nullptr;
-  std::uint64_t settings_ = logchute::detail::settings_of(1);  // no style has that id
+  std::uint64_t settings_ = logchute::detail::settings_of(1);  // no line_style has the id 1
   logchute::c_api::logger_table loggers_;
 
   // log_writer::fork_count() in the process that has started `watch_`, or -1.

@@ -4,7 +4,8 @@ if(NOT WIN32)
     find_package(absl QUIET)
   endif()
   if(LOGCHUTE_BUILD_CRASH_HANDLER STREQUAL AUTO AND NOT TARGET absl::symbolize)
-    # A program that links this gets an error, in which the name of the missing target is the cure.
+    # A program that links the crash handler gets an error about a missing target. That target's
+    # name tells the user what to do.
     add_library(logchute_missing_crash_handler INTERFACE)
     add_library(logchute::crash_handler ALIAS logchute_missing_crash_handler)
     target_link_libraries(logchute_missing_crash_handler INTERFACE

@@ -1,6 +1,7 @@
 # logchute::collector, with which a program is its own collector.
 if(NOT LOGCHUTE_BUILD_COLLECTOR)
-  # A program that links this gets an error, in which the name of the missing target is the cure.
+  # A program that links logchute::collector gets an error about a missing target. That target's
+  # name tells the user what to do.
   add_library(logchute_missing_collector INTERFACE)
   add_library(logchute::collector ALIAS logchute_missing_collector)
   target_link_libraries(logchute_missing_collector INTERFACE set::LOGCHUTE_BUILD_COLLECTOR_to_ON)
@@ -31,7 +32,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
 endif()
 
 set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)  # prelink.sh drops the option for that
-# CMake takes this for a program, and so gives prelink.sh every library that the collector needs.
+# This target is declared as a program, so that CMake gives prelink.sh every library it needs.
 add_executable(logchute_prelinked collector_entry.cpp private_spdlog.cpp)
 logchute_internal(logchute_prelinked)
 target_link_libraries(logchute_prelinked PRIVATE logchute_commands)

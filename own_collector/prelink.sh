@@ -17,7 +17,7 @@ for word; do
   [ "$previous" != -Xlinker ] || word=-Wl,$word
   previous=$word
   case $word in
-    # The application gets its own choice of these from logchute::sink.
+    # Leave out these libraries: the application links its own through logchute::sink.
     */liblogchute_*.so* | */libspdlog*.so*) ;;
     *.so | *.so.[0-9]*)
       # Prefer the name that has the ABI's version, such as libz.so.1.

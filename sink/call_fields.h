@@ -17,7 +17,7 @@ struct call_field {
   std::string name;
   std::size_t argument = 0;
   field_type type = field_type::string;
-  // The replacement field that prints it, as an index in call_shape::printed. Nothing for a named
+  // The `{}` that prints this argument, as an index in call_shape::printed. Nothing for a named
   // argument that is not printed.
   std::optional<std::size_t> printed;
   // The format spec that gives the field's value: without padding, and with an integer in decimal.
@@ -47,7 +47,7 @@ call_shape shape_of(const typed_format& format);
 
 field_type field_type_of(argument_type type);
 
-// Adds MDC values, which are stored as deferred_call::mdc describes.
+// Adds a field for each of spdlog's MDC values. `mdc` has each key and value after its 4-byte size.
 void add_mdc(field_list& to, std::string_view mdc);
 
 }  // namespace logchute::detail

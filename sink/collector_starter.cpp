@@ -89,7 +89,8 @@ std::optional<std::string> await_start(platform::detached_process& collector,
   return {};
 }
 
-// These form a list that only grows. They are never destroyed, since a static sink may need one.
+// A collector that belongs to the whole process, not to one sink. These form a list that only
+// grows. They are never destroyed, since a static sink may need one.
 struct process_collector {
   std::shared_ptr<queue_connection> connection;
   collector_starter starter;
@@ -127,7 +128,8 @@ void start_process_collector(std::string_view queue, const queue_options& option
   while (!process_collectors.compare_exchange_weak(added->next, added)) continue;
   if (added->next == nullptr) platform::on_exit(restart_process_collectors);
 
-  // A sink that was made earlier had no collector to wait for.
+  // Wait until the collector watches this process, and so can report its death. A sink that was
+  // made earlier had no collector to wait for.
   file.out->member().wait_until_watched(log_call_timeout);
 }
 
@@ -154,8 +156,8 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
   const std::uint64_t now_ms = steady_ms();
   layout::header& header = queue.header();
 
-  // Load this before looking for a collector, so that the exchange fails if another sink starts
-  // one.
+  // Load start_attempt before looking for a collector. If another sink then starts a collector, the
+  // compare-and-swap below fails, and this sink starts none.
   std::uint64_t last = header.start_attempt.load();
   // A collector that hangs before it attaches never exits. Doubling the wait keeps their number
   // low.

@@ -10,7 +10,7 @@
 
 namespace logchute::detail {
 
-// Returns an empty string if the folder has been deleted.
+// Returns the current folder, or an empty string if it has been deleted.
 std::string current_folder();
 
 struct collector_command {
@@ -54,8 +54,8 @@ class collector_starter {
   std::atomic<bool> failing_ = false;
   std::atomic<bool> told_of_other_command_ = false;
   std::atomic<std::int64_t> last_try_ = 0;
-  std::atomic<std::uint64_t> own_attempt_ = 0;  // what this object last stored in start_attempt
-  std::atomic<unsigned> hung_starts_ = 0;       // collectors in a row that never attached
+  std::atomic<std::uint64_t> own_attempt_ = 0;  // this object's last header::start_attempt
+  std::atomic<unsigned> hung_starts_ = 0;       // collectors in a row that never became the reader
 };
 
 }  // namespace logchute::detail

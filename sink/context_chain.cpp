@@ -53,7 +53,8 @@ context_value* find_value(const context_chain& chain, std::string_view name) {
   return each;
 }
 
-// Calls visit(list) for each value that applies, from the innermost, until that returns false.
+// Calls visit(list) for each of the thread's context values that has not ended and is not hidden.
+// It starts at the innermost, and stops when visit() returns false.
 template <class Visit>
 bool each_value(const context_chain& chain, Visit visit) {
   const chain_use use(chain);

@@ -10,18 +10,19 @@ namespace logchute::detail {
 
 class entry_template {
  public:
-  // `printed_fields` is the content of extra_tag::printed_fields. Each record sets its own offsets
-  // in it.
+  // Prepares the entry for calls like `call`. `printed_fields` lists the fields whose values are
+  // parts of the message (extra_tag::printed_fields). Each record fills in where its values are.
   void prepare(const defined_call& call, std::string_view printed_fields = {});
 
   // The fields that differ from record to record.
   struct own_fields {
     std::string_view list;
-    bool replace_printed;  // the record gets no extra_tag::printed_fields
+    bool replace_printed;  // if so, `list` replaces the fields that point into the message
   };
 
-  // Appends the log entry for `call`. put_message(to, printed_fields) writes at most `message_room`
-  // bytes, and returns their end. Its second argument is the record's copy of that extra, or null.
+  // Appends the log entry for `call`. put_message_and_places(to, printed_fields) writes at most
+  // `message_room` bytes, and returns their end. `printed_fields` is null, or the list in which it
+  // must note where each field's value is in the message.
   template <class PutMessage>
   LOGCHUTE_ALWAYS_INLINE void append(const entry& call, std::size_t message_room,
                                      const PutMessage& put_message_and_places,
@@ -70,7 +71,7 @@ class entry_template {
   }
 
  private:
-  // Appends the list as the last extra, and returns its end.
+  // Appends a list of fields as the entry's last optional part, and returns its end.
   char* put_fields(char* body, char* to, std::string_view list) const;
 
   std::string prefix_;  // all that a log entry has before its own fields and its text

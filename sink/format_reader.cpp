@@ -51,7 +51,7 @@ bool is_portable(const format_field& field, argument_type type) {
 
 constexpr std::size_t no_argument = SIZE_MAX;
 
-// Removes the first name from a list like typed_format::names, and returns that name.
+// Removes the first name from a list in which a zero byte ends each name, and returns that name.
 std::string_view take_name(std::string_view& names) {
   const std::string_view name = names.substr(0, names.find('\0'));
   names.remove_prefix(std::min(name.size() + 1, names.size()));
@@ -76,15 +76,15 @@ bool has_repeated_name(std::string_view names) {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-// A cache of the verdicts that do not depend on the arguments' values. Each word is a format's
-// hash, whose lowest bit means "portable". A hash has two places, and a new verdict replaces the
-// older.
+// Caches whether the collector may print a format, where that does not depend on the arguments'
+// values. Each word is a format's hash, whose lowest bit is the answer. A hash has two places, and
+// a new answer replaces the older.
 constexpr int verdict_pair_bits = 11;
 alignas(16) constinit std::atomic<std::uint64_t> known_verdicts[2 << verdict_pair_bits];
 
 class field_reader {
  public:
-  // With `any_version`, the reader also accepts syntax that is not portable.
+  // With `any_version`, the reader also accepts syntax on which versions of fmt differ.
   field_reader(std::string_view& rest, const argument_list& arguments, const std::uint64_t* values,
                bool any_version)
       : rest_(rest), arguments_(arguments), values_(values), any_version_(any_version) {}
@@ -141,7 +141,8 @@ class field_reader {
     return number;
   }
 
-  // A format must number all its arguments or none. Mixing a name with `{}` is not portable.
+  // Reads which argument a `{}` prints. A format must number all its arguments or none. Versions of
+  // fmt differ on a format that mixes a name with a plain `{}`.
   bool read_argument(std::size_t& index) {
     if (at_digit()) {
       index = take("0") != 0 ? 0 : static_cast<std::size_t>(read_number());
@@ -162,7 +163,7 @@ class field_reader {
   void read_fill_and_align(format_field& field) {
     if (rest_.empty() || at("{}")) return;
     const auto lead = static_cast<unsigned char>(rest_.front());
-    // A stray byte of UTF-8 is taken for the start of a longer character, and so is not portable.
+    // A stray UTF-8 byte counts as starting a longer character, so the format is not deferred.
     const std::size_t size = lead < 0x80 ? 1 : std::max(std::countl_one(lead), 2);
     if (size < rest_.size() && is_one_of(rest_[size], "<^>")) {
       field.fill = rest_.substr(0, size);

@@ -53,7 +53,7 @@ class unpacked_types {
 // The types and names of a call's arguments. Unlike typed_format, it has no limit on their number.
 struct argument_list {
   std::span<const argument_type> types;
-  std::string_view names;  // as in typed_format
+  std::string_view names;  // each argument's name and a zero byte; empty if none has a name
 
   [[nodiscard]] argument_type type_at(std::size_t index) const {
     return index < types.size() ? types[index] : argument_type::none;
@@ -67,12 +67,13 @@ struct format_visitor {
   std::function<void(const format_field&)> on_field;
 };
 
-// Like judge_format(), but also passes each part of the format to `visitor`. If `values` is null,
-// widths and precisions that come from arguments count as 0.
+// Decides whether the collector may print the format, and passes each part of it to `visitor`. If
+// `values` is null, widths and precisions that come from arguments count as 0.
 format_verdict read_format(const typed_format& format, const std::uint64_t* values,
                            const format_visitor* visitor);
 
-// Passes each part to `visitor`, even if the format is not portable. False if it cannot be parsed.
+// Passes each part of the format to `visitor`, even if versions of fmt would print it differently.
+// Returns false if the format cannot be parsed.
 bool read_any_format(std::string_view format, const argument_list& arguments,
                      const format_visitor& visitor);
 

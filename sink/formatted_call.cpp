@@ -83,7 +83,7 @@ class cached_shape {
   static inline constinit std::atomic<const known*> table[256]{};
 
   const known* found_ = nullptr;
-  std::unique_ptr<known> own_;  // owns the shape if the table does not
+  std::unique_ptr<known> own_;  // owns the parsed format if it is not in the cache
 };
 
 // Whether a name or number comes before a plain `{}`. Some versions of fmt reject that, and report

@@ -61,7 +61,7 @@ void read_pattern(std::string_view rest, OnText on_text, OnFlag on_flag) {
         elapsed_flags.find(letter) != std::string_view::npos) {
       on_flag(letter, padding);
     } else if (std::exchange(padding.truncate, false)) {
-      on_flag('!', padding);  // the `!` was the function's flag, and `letter` is plain text
+      on_flag('!', padding);  // the `!` was the flag %!, and `letter` is plain text
       on_text(rest.substr(0, 1));
     } else {
       on_text("%");

@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::int64_t ns_per_second = 1'000'000'000;
-// A sink never frees a style, since a call may be using it.
+// The limit on a sink's patterns (line_style). None is ever freed, since a call may be using it.
 constexpr std::size_t most_styles = 1024;
 
 // Returns a clock that agrees with spdlog's, so that our times fit among those that spdlog gives.
@@ -35,8 +35,8 @@ quick_clock<> clock_like(std::int64_t (*spdlog_time_ns)()) {
   return *calibrated;
 }
 
-// Returns an even id that is not 0. The ids start at a random value, so that sinks from different
-// copies of this library differ too.
+// Returns a new id for a line_style, which is even and not 0. The ids start at a random value, so
+// that sinks from different copies of this library differ too.
 std::uint64_t new_style_id() {
   static constinit std::uint64_t last = 0;
   if (last == 0) last = std::uint64_t{std::random_device()()} << 31 | 1ULL << 63;
@@ -129,7 +129,7 @@ class queue_log_writer final : public log_writer {
   void write_crash(std::size_t thread, std::uint32_t cause,
                    std::string_view text) noexcept override {
     appender& out = *connection_->latest().out;
-    out.skip_joining();  // joining would allocate memory in a child that has not logged yet
+    out.skip_joining();  // taking a writer id would allocate memory in a new forked child
     const crash_extra mark(out.member().mark_crash(cause) ? 0 : cause);
     const writer_extra writer(out.id());
     const log_header header{.time_ns = real_time_source::system_ns(),
@@ -182,7 +182,8 @@ class queue_log_writer final : public log_writer {
     std::int32_t utc_offset;
   };
 
-  // append(pooled_writer&, appender&, call_time) returns false if the record was refused.
+  // Gets this thread's writer and the call's time, and passes them to `append`, which writes the
+  // record. append(pooled_writer&, appender&, call_time) returns false if the record was refused.
   template <class Append>
   LOGCHUTE_ALWAYS_INLINE void write_with(thread_state& caller, const log_call& call,
                                          const Append& append) {
@@ -200,7 +201,7 @@ class queue_log_writer final : public log_writer {
     std::uint64_t zone = zone_.load(relaxed);
     if (zone >> offset_bits != (static_cast<std::uint64_t>(second) << offset_bits) >> offset_bits)
         [[unlikely]] {
-      own.reset();  // a notice may log, and the queue may move
+      own.reset();  // start_second() may call on_notice, which may log, or move to a new file
       zone = start_second(second);
       borrow();
     }

@@ -20,7 +20,7 @@ struct thread_record {
 };
 constinit thread_local thread_record own_record{};
 
-// Disconnects the writer from its queue. This ends its lease, unless the queue has been closed.
+// Disconnects the writer from its queue. This releases its block, unless the queue has been closed.
 void detach(pooled_writer& writer) {
   if (const auto connection = writer.connection.lock()) {
     writer.report_calls(*writer.file->out);
@@ -79,7 +79,8 @@ void prepare_thread_writers() {
   platform::on_fork(nullptr, nullptr, forget_blocks_in_child);
 }
 
-// Reports come further apart as the count grows, so threads seldom write to the shared slot.
+// Adds this thread's counts of calls to the process's slot, for `logchute stat`. Reports come
+// further apart as the count grows, so threads seldom write to the shared slot.
 void pooled_writer::report_calls(appender& to) {
   std::uint64_t formatted = 0;
   for (std::size_t reason = 0; reason < format_reasons; ++reason) {

@@ -14,7 +14,8 @@
 
 namespace logchute::detail {
 
-// Call it before the first borrowed_writer, and outside any log call.
+// Sets up the pool of thread writers. Call it before the first borrowed_writer, and outside any log
+// call.
 void prepare_thread_writers();
 
 // A thread_writer, plus the state that only the slow path needs.

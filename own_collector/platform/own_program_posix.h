@@ -11,8 +11,9 @@
 
 namespace logchute::platform {
 
-// The file's bits count even while its owner runs it, since the program may change its user later.
-// After seteuid(), the system treats any new program as setuid.
+// Whether running this program again would count as setuid or setgid. The file's setuid and setgid
+// bits count even while its owner runs it, since the program may change its user later. After
+// seteuid(), the system treats any new program as setuid.
 inline bool exec_would_set_ids() {
   if (::getuid() != ::geteuid() || ::getgid() != ::getegid()) return true;
   struct stat status {};

@@ -65,7 +65,8 @@ level_overrides unpack(const packed_overrides& bytes) {
 
 struct level_table::region {
   layout::atomic32 generation;
-  layout::atomic32 matched;  // the last generation whose newest override matched some logger
+  // The last version (generation) of the overrides in which the newest matched some logger.
+  layout::atomic32 matched;
   // Each word has a generation in its high half, and a bit for each slot that has applied it.
   alignas(64) layout::atomic64 answers[slots / slots_per_word];
   layout::atomic64 copies[2][copy_words];
@@ -170,7 +171,8 @@ std::optional<level_table::slot> level_table::take_slot() const {
 void level_table::answer(const slot& from, std::uint32_t applied, bool matched) const {
   layout::atomic64& word = shared_.answers[from.number / slots_per_word];
   const std::uint64_t bit = std::uint64_t{1} << from.number % slots_per_word;
-  // The word is loaded before the generation, so a late answer never replaces a newer answer.
+  // Load `word` before checking the generation, so that a listener's late answer for old overrides
+  // never replaces an answer for newer ones.
   for (std::uint64_t seen = word.load(std::memory_order_acquire); generation() == applied;) {
     if (matched && shared_.matched.load(relaxed) != applied)
       shared_.matched.store(applied, relaxed);

@@ -13,7 +13,7 @@ namespace logchute::platform {
 // The copy's argv[0] is this text, followed by the program's name.
 constexpr std::string_view collector_copy_title = "logchute: collector for ";
 
-// It may be called from a static initialiser.
+// Whether this process is the copy that acts as the collector. A static initialiser may call this.
 bool is_collector_copy();
 
 }  // namespace logchute::platform

@@ -5,7 +5,7 @@
 
 namespace logchute::platform {
 
-// On Linux this is a system call. It is safe in a signal handler.
+// Returns the calling thread's id. On Linux this is a system call. It is safe in a signal handler.
 std::size_t thread_id();
 
 }  // namespace logchute::platform

@@ -114,8 +114,8 @@ void appender::join_anew(bool if_lock_is_lost) {
       take_own_id();
     }
   });
-  // While a fork is in progress, write with the id that parent and child share. That id is valid
-  // even if this overwrites an id that another thread has just taken.
+  // `done` is false while a fork is in progress. Then write with the id that parent and child
+  // share. That id is valid even if this overwrites an id that another thread has just taken.
   if (!done && !if_lock_is_lost) write_as(member_.family_id());
   if (done && !if_lock_is_lost) member_.wait_until_watched(longest_wait_in_child);
 }

@@ -216,11 +216,11 @@ class appender : public detail::lane_writer {
   std::uint32_t checksum_size_ = queue_.checksum_size();
   std::uint32_t max_inline_;
   membership member_;
-  atomic32 joined_at_ = 0;  // the value of forks_ when this process last took an id
+  atomic32 joined_at_ = 0;  // the count of forks when this process last took a writer id
 
   quota_allocator allocator_;
   std::uint32_t max_record_;
-  // The last value of header::released that a writer saw, and when it first saw that value.
+  // The reader's progress (header::released) as a writer last saw it, and when that last changed.
   std::atomic<std::uint64_t> released_seen_ = UINT64_MAX;
   std::atomic<clock::time_point> released_seen_at_;
   // The value of header::released when a wait last timed out, and the length of that wait. Until

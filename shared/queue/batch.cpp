@@ -52,8 +52,9 @@ class copier {
   }
 
  private:
-  // Returns 0, which turns caching off, for a deleted queue. Such a queue may count its blocks'
-  // generations from 0 again, so a generation no longer identifies a block's contents.
+  // Returns the queue's identity for use in cache keys, or 0, which turns caching off, for a
+  // deleted queue. Such a queue may count the reuses of its blocks from 0 again, so that count no
+  // longer identifies a block's contents.
   [[nodiscard]] std::uint64_t identity_for_caches() const {
     return queue_.marked_deleted() ? 0 : queue_.identity();
   }

@@ -41,7 +41,7 @@ struct batch {
   std::uint64_t size = 0;       // roughly the bytes that the batch takes in the queue
   std::uint64_t copy_size = 0;  // roughly the bytes that a copy of the batch takes
   std::uint64_t damaged = 0;    // records lost to damage
-  std::uint64_t reported = 0;   // the total of refused records reported before this batch
+  std::uint64_t reported = 0;   // how many refused records were reported before this batch
   std::uint64_t parts = 1;      // how many batches were joined to make this batch
   // A value of the ticket counter. Once this batch is delivered, so is every record that was
   // committed before the counter reached that value.

@@ -18,7 +18,7 @@ class block_watch {
     bool has_damage = false;       // if so, the block's calls may refer to a lost definition
     bool grew = true;              // whether it got entries since the last reclaimer::sweep()
     std::uint32_t released = 0;    // how many bytes at the block's start have been delivered
-    std::uint32_t generation = 0;  // the block's generation, loaded before its word was first read
+    std::uint32_t generation = 0;  // the block's count of reuses, loaded before its state
     std::uint64_t batch = 0;       // the number of the last batch that took entries from the block
 
     [[nodiscard]] bool finished() const { return released == end().offset; }

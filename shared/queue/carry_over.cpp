@@ -26,7 +26,7 @@ void copy_records(const mapped_queue& deleted, appender& into) {
   const wait_policy policy{queue_options{}};
   drain source(deleted, drain::without_lock{});
   byte_buffer copy;
-  // A second round is needed for the loss notice that did not fit while the queue was full.
+  // Scan the queue twice: the second scan gets a loss notice that did not fit in the full queue.
   for (int rounds = 0; rounds < 2; rounds += source.caught_up() ? 1 : 0) {
     const std::optional<batch> next = source.take();
     if (!next) continue;

@@ -7,7 +7,7 @@
 
 namespace logchute {
 
-// The limit that the options or $LOGCHUTE_QUEUE_SIZE ask for, or 0.
+// The queue's size in bytes that the options or $LOGCHUTE_QUEUE_SIZE ask for, or 0.
 std::uint64_t requested_limit(const queue_options& options);
 // The group that the options or $LOGCHUTE_GROUP ask for, or nothing.
 std::string requested_group(const queue_options& options);

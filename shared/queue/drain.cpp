@@ -67,7 +67,7 @@ drain::~drain() {
   }
   // Clear the pid last, because a writer may then start to copy the records out of a deleted queue.
   header_.reader_pid.store(0);
-  header_.deferring_pid.store(0);  // in a container, the next reader may have the same id
+  header_.deferring_pid.store(0);  // in a container, the next reader may have the same pid
   header_.watching_pid.store(0);
 }
 
@@ -82,7 +82,7 @@ void drain::start_round() {
   // Write a loss notice only once every batch is released. Until then the queue may still be full
   // and refuse more records, and a writer's next notice covers them all.
   if (outstanding_ == 0) announcer_.announce_loss();
-  // Load `announced` before the round starts, so that every loss notice it counts is in this round.
+  // Load `announced` before the scan starts, so that the scan finds every loss notice it counts.
   const std::uint64_t announced = header_.announced.load(std::memory_order_acquire);
   scanner_.start_round();
   round_covers_losses_ = announced >= header_.refused.load(relaxed);
@@ -147,8 +147,9 @@ void drain::pause_while_idle(std::chrono::nanoseconds time) {
 
 void drain::sleep(std::chrono::nanoseconds timeout) {
   timeout = std::min<std::chrono::nanoseconds>(timeout, longest_sleep);
-  // No wake-up is missed. The last round saw every write with an earlier ticket, as committed or as
-  // leased. A later write has either changed the counter already, or will see the sleep bit.
+  // No wake-up is missed. The last scan saw every write that had taken a ticket, as finished or in
+  // progress. A later write has either changed the ticket counter already, or will see in it that
+  // the reader sleeps.
   if (scanner_.blocks().saw_lease()) {
     // A write in progress will not wake the reader, so sleep only briefly. The write ends within
     // nanoseconds, unless its process has been stopped.

@@ -49,9 +49,9 @@ class drain {
   // Whether the last round (one scan of the queue) met a write in progress, whose record a later
   // round will take.
   [[nodiscard]] bool saw_lease() { return scanner_.blocks().saw_lease(); }
-  // The ticket counter when the last round began.
+  // The ticket counter, which orders the records, when the last scan of the queue began.
   [[nodiscard]] std::uint64_t round_ticket() const { return scanner_.round_ticket(); }
-  // The ticket counter at the start of the last round whose batches have all been taken.
+  // The ticket counter at the start of the last scan whose batches have all been taken.
   [[nodiscard]] std::uint64_t completed_ticket() const { return completed_.value_or(0); }
 
   // Frees a batch's blocks. Batches are released in the order taken.
@@ -69,7 +69,7 @@ class drain {
   // Waits for a record. Call it after take() has returned nothing. The next writer then makes a
   // system call to wake the reader.
   void sleep(std::chrono::nanoseconds timeout);
-  // Whether a write has begun since the start of the last round.
+  // Whether a write has begun since the start of the last scan of the queue.
   [[nodiscard]] bool has_news() const;
 
  private:

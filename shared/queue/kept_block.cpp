@@ -9,10 +9,11 @@
 namespace logchute::detail {
 namespace {
 
-// After this long, the threads take tickets again, to find out whether they still compete.
+// Competing threads only read the shared ticket counter. After this long they increment it again,
+// to find out whether they still compete.
 constexpr std::uint64_t reading_time_ms = 250;
-// A thread switches to reading tickets if other writers get between its tickets
-// `many_interruptions` times within one millisecond and within `few_tickets` tickets.
+// A thread stops incrementing the ticket counter, and only reads it, if other writers get between
+// its tickets `many_interruptions` times within one millisecond and within `few_tickets` tickets.
 constexpr std::uint32_t many_interruptions = 32;
 constexpr std::uint64_t few_tickets = 16 * many_interruptions;
 

@@ -139,10 +139,10 @@ class lane_writer {
   atomic64* table_;
   char* blocks_;
   std::size_t block_size_;
-  std::size_t unchecksummed_room_;  // block_size_, or 0 if entries need checksums
+  std::size_t unchecksummed_room_;  // the room for try_append(): block_size_, or 0 with checksums
   const atomic32& forks_;
   atomic64 leased_by_us_{0};  // the bits of a leased block_word that names this process
-  atomic32 own_id_at_{0};     // the value of forks_ when this process took its own id
+  atomic32 own_id_at_{0};     // the count of forks when this process took its own writer id
   atomic32 pid_{0};
   atomic32 reachable_;  // blocks below this are mapped for writing
   std::uint32_t lane_mask_;

@@ -90,15 +90,16 @@ constexpr std::uint64_t test(std::uint32_t any) { return (std::uint64_t{1} << 49
 // not slow each other down.
 struct alignas(64) block {
   atomic64 word;    // a block_word
-  atomic64 ticket;  // the ticket counter when the block was claimed; equal in all links of a chain
-  atomic32 next;    // the next link of a chain
+  atomic64 ticket;  // the ticket counter when it was claimed; equal in a large record's blocks
+  atomic32 next;    // the next block of the same large record
   // How often the block has been given back. It seeds the checksums, so that entries from an
   // earlier use of the block fail the check.
   atomic32 generation;
   // How many bytes at the block's start have been delivered; only for statistics.
   atomic32 released;
   // The remaining fields are not about this block. They belong to the whole queue, and are stored
-  // here because the table's rows have spare bytes. Only the first rows use them.
+  // here because the table's rows have spare bytes. Row N holds lock N and permit N, as far as the
+  // queue has that many.
   atomic32 robust_id_lock;  // in row N, guards the id first_robust_id + N
   // A permit holds a block's number plus 1. A thread may keep a block between log calls only while
   // a permit names that block, which limits the space that idle threads hold. A permit is free if
@@ -116,7 +117,7 @@ constexpr bool is_ticket(std::uint64_t order) { return (order & ~number_mask) ==
 constexpr std::uint32_t checksum_size = 8;
 
 struct chain_body {
-  std::uint64_t ticket;    // equals block::ticket in every link
+  std::uint64_t ticket;    // equals block::ticket in each of the large record's blocks
   std::uint64_t checksum;  // the whole record's checksum, if checksums are on
   std::uint32_t first;
   std::uint32_t size;
@@ -133,7 +134,7 @@ struct description {
   std::uint64_t identity;   // a random number that tells queue files apart
   std::uint32_t block_size;
   std::uint32_t blocks;
-  std::uint32_t primary_blocks;  // how many blocks keep their storage; the rest are the reserve
+  std::uint32_t primary_blocks;  // how many blocks get storage at the start; the rest, on demand
   std::uint32_t name_size;
   char name[464];
   std::uint64_t check;  // a hash of the fields above
@@ -157,7 +158,7 @@ struct header {
   atomic64 read_tickets_until;
 
   alignas(128) atomic32 lanes[max_lanes];
-  atomic32 spare_lane;  // the lane for error records, once only spare blocks are left
+  atomic32 spare_lane;  // the block that error records fill, once only spare blocks are left
 
   alignas(128) atomic32 wakeups;  // counts wake-up calls; the reader waits for it to change
   // The reader's pid, or 0 after a clean exit. It is only a hint: the reader's lock decides.
@@ -181,7 +182,7 @@ struct header {
   alignas(128) atomic64 released;  // all records with a stamp below this have been delivered
   atomic64 next_seq;       // the next stamp to be given out; it may lag behind by up to one batch
   atomic64 flushed;        // all records committed before this ticket have been delivered
-  atomic64 reported;       // the highest loss_body::total that has been stamped
+  atomic64 reported;       // how many refused records the reader has reported in numbered notices
   atomic64 damaged;        // records lost to damage
   atomic32 deferring_pid;  // equals reader_pid if the reader formats release 0.2.0's calls
   atomic32 watching_pid;   // equals reader_pid if the reader is later than release 0.2.0

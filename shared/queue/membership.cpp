@@ -39,16 +39,16 @@ std::optional<membership::held_id> membership::take_id(lock_kind how) const {
 
 layout::owner_id membership::join() {
   if (!family_) return layout::reader_id;
-  give_up_slot();  // a process that joins again has lost its lock, but has not ended
+  give_up_slot();  // if this process has joined before, its old slot must not report a death
   own_.reset();
   try {
     own_ = take_id(lock_kind::exclusive);
   } catch (const error&) {
-    own_.reset();  // out of locks or of address space, so the family's id is used instead
+    own_.reset();  // out of locks or address space, so use the id that is shared across forks
   }
   LOGCHUTE_CRASH_POINT("join.locked");
   if (!own_) {
-    slot_ = nullptr;  // under the family's id, this process would stay listed after its death
+    slot_ = nullptr;  // with the id shared across forks, it would stay listed after its death
     return family_->id;
   }
   list_self(own_->id);

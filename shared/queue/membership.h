@@ -21,7 +21,8 @@ class membership {
   // Takes an id for this process. A forked child calls this again, so that its death is detected
   // separately. If threads share the membership, the caller must hold a fork_guard.
   layout::owner_id join();
-  // Whether the id's lock lasts exactly as long as this process. Call join() first.
+  // Whether the lock that shows this process as alive lasts exactly as long as the process. Call
+  // join() first.
   [[nodiscard]] bool id_is_reliable() const {
     return !family_ || (own_ && !queue_.locks_need_descriptor());
   }
@@ -70,8 +71,8 @@ class membership {
   // chroot. It is used only if no id can be borrowed (robust_id.h), because it counts as alive
   // until the parent and all its children have died.
   std::optional<held_id> family_;
-  // A lock on the bytes of all robust ids. Without it, a reader from release 0.2.0 would treat the
-  // writers that borrow those ids as dead.
+  // A lock on all the ids that writers can borrow (robust_id.h). Without it, a reader from release
+  // 0.2.0 would treat the writers that borrow those ids as dead.
   std::optional<platform::byte_lock> robust_ids_;
   layout::writer_slot* slot_ = nullptr;
   std::uint32_t pid_ = 0;  // the process that owns slot_

@@ -60,7 +60,7 @@ std::uint64_t copy_undelivered(const mapped_queue& queue, block_watch& blocks, b
   };
   const auto delivered = [&] {
     const std::uint64_t now = seq_in(queue.header().released);
-    return now != released ? now : 0;  // only a change shows that a live reader has set it
+    return now != released ? now : 0;  // only a change shows that a live reader has set `released`
   };
   do {
     std::erase_if(records.ranges, freed);

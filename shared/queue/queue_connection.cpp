@@ -177,7 +177,7 @@ void queue_connection::move(const wait_policy& policy) {
   const bool watched = old.is_watched();
   const auto put_off = [&] {
     // The collector usually creates the new file quickly. The longer it takes, the less often this
-    // looks for it.
+    // process looks for the file.
     const std::uint64_t now_ms = steady_ms();
     if (put_off_until_ms_.load(relaxed) == 0) put_off_since_ms_ = now_ms;
     put_off_until_ms_.store(now_ms + std::min((now_ms - put_off_since_ms_) / 64, retry_interval_ms),

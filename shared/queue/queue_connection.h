@@ -52,8 +52,8 @@ class queue_connection {
   // Like current(), but never moves to a new file.
   [[nodiscard]] attachment& latest() const { return *latest_.load(std::memory_order_acquire); }
 
-  // Looks for a deletion that nobody has marked, and for records that are left in deleted files. It
-  // makes no system call while a collector watches the queue.
+  // Checks whether the queue's file has been deleted without its header saying so, and whether
+  // records are left in deleted files. It makes no system call while a collector watches the queue.
   void check(const wait_policy& policy);
   // Calls check(), unless `second` is the same as in the previous call.
   void check_once_in(std::int64_t second, const wait_policy& policy) {
@@ -89,7 +89,7 @@ class queue_connection {
   queue_options options_;
   std::atomic<attachment*> latest_;
   std::atomic<std::int64_t> checked_in_ = INT64_MIN;
-  std::atomic<std::uint64_t> next_try_ms_ = 0;       // when to try a failed move again, or 0
+  std::atomic<std::uint64_t> next_try_ms_ = 0;       // when to retry moving to a new file, or 0
   std::atomic<std::uint64_t> put_off_until_ms_ = 0;  // not 0 while a move waits for the collector
   std::atomic<bool> has_moved_ = false;
   const path_view view_;

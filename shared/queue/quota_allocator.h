@@ -25,7 +25,7 @@ class quota_allocator {
   // Returns how many blocks this writer may use without asking the system about its quota.
   [[nodiscard]] std::uint32_t usable_blocks() const { return start_.usable_blocks(); }
 
-  // Works like allocator::claim(), within the limits described above.
+  // Like allocator::claim(), but keeps within the memory quota, and leaves room on the file system.
   bool claim(std::span<std::uint32_t> blocks, layout::owner_id owner, reach how_far,
              std::uint32_t leave_unused, std::uint32_t previous = layout::no_block);
 

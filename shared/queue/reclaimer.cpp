@@ -62,8 +62,8 @@ void reclaimer::sweep() {
     const block_state state = word.state();
     const bool sensible = makes_sense(word, geometry);
 
-    // Damage or a power cut can clear the taken bit of a block with entries. Set the bit again, or
-    // no round would read the block.
+    // Damage or a power cut can clear the bit that marks a block with entries as in use. Set the
+    // bit again, or the reader would never read the block.
     if ((word.has_entries() || !sensible) && !queue_.is_taken(block)) {
       queue_.taken()[block / 64].fetch_or(std::uint64_t{1} << block % 64);
     }
@@ -99,7 +99,8 @@ void reclaimer::free_orphans() {
 
 void reclaimer::trim_reserve(bool even_if_busy) {
   const bool busy = std::exchange(reserve_busy_, false) && !even_if_busy;
-  // An observer may still be reading a freed block, and could crash if its storage went away.
+  // An observer, such as `logchute dump`, may still be reading a freed block, and could crash if
+  // the block's storage went away.
   if (busy || queue_.locked(layout::lock_byte::observers)) return;
   trim_unbacked_blocks();
   give_back_storage(queue_, free_reserve_, layout::reader_id);

@@ -70,7 +70,8 @@ void scanner::start_round() {
   if (is_reader_ && has_later_entries()) {
     queue_.header().ticket.fetch_add(1, std::memory_order_acq_rel);
   }
-  // An observer may not increment the counter, so it also takes entries with the current ticket.
+  // An observer, such as `logchute dump`, may not increment the ticket counter. So it also takes
+  // entries that have the counter's current value.
   round_ticket_ = load_ticket() + (is_reader_ ? 0 : 1);
   // Scan until no new entry is found. A writer that only reads the ticket counter can commit an
   // entry with an old ticket to a block that the scan has just passed. One scan could then miss

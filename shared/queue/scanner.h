@@ -21,15 +21,15 @@ class scanner {
   scanner(const mapped_queue& queue, bool is_reader);
 
   [[nodiscard]] std::uint64_t next_seq() const { return next_seq_; }
-  // No new stamp will be lower than `seq`.
+  // From now on, no record gets a sequence number below `seq`.
   void number_from(std::uint64_t seq) { floor_ = std::max(floor_, seq); }
 
   void start_round();
   [[nodiscard]] bool round_over() const { return round_over_; }
   [[nodiscard]] std::uint64_t round_ticket() const { return round_ticket_; }
-  // Whether a scan has found entries whose tickets are too new for the current round.
+  // Whether the scan has found entries that are too new to be taken before the next start_round().
   [[nodiscard]] bool has_later_entries() const { return !steps_.empty(); }
-  // Returns the next batch of the round, which may be empty.
+  // Returns the next batch of the entries that start_round() has found. The batch may be empty.
   batch take();
 
   // The addresses in the queue of the entries that the last take() went through, in order. This
@@ -56,7 +56,7 @@ class scanner {
   block_watch blocks_;
   merge steps_;
 
-  std::uint64_t start_seq_ = 1;  // stamps below this were delivered by earlier readers
+  std::uint64_t start_seq_ = 1;  // earlier readers delivered the sequence numbers below this
   std::uint64_t next_seq_ = 1;
   std::uint64_t floor_ = 1;
   std::uint64_t reported_;
@@ -65,7 +65,7 @@ class scanner {
 
   batch batch_;
   std::vector<const char*> passed_;
-  std::uint64_t copy_size_ = 0;  // what batch_ will take once its calls are expanded
+  std::uint64_t copy_size_ = 0;  // the size of batch_'s copy, once its calls are formatted
   std::uint64_t batch_number_ = 0;
   bool batch_closed_ = false;
 };

@@ -38,7 +38,7 @@ std::string cause_of(const death_extra& death) {
 bool try_lock_slot(layout::writer_slot& slot, layout::owner_id owner) {
   using layout::writer_state::reporting;
   if (slot.id.load() != owner) return false;
-  if (!slot.has_all_fields()) {  // a long name from release 0.2.0 covers the later fields
+  if (!slot.has_all_fields()) {  // release 0.2.0 wrote a long name over the fields after `name`
     slot.cause.store(0);
     slot.state.store(0);
     slot.name[sizeof slot.name - 1] = '\0';

@@ -39,7 +39,7 @@ struct writer_end {
   std::string name;
   death_extra::kind known = death_extra::kind::unknown;
   std::uint32_t code = 0;
-  std::uint32_t count = 1;  // how many ends this record stands for, in a crash loop
+  std::uint32_t count = 1;  // how many process ends this record reports; above 1 in a crash loop
 };
 
 // Both a collector and a new writer may want the slot of a writer that has gone. Only the process

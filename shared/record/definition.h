@@ -68,11 +68,12 @@ struct copied_definitions {
     const char* from = nullptr;
     std::size_t to = 0;
 
-    // Whether an entry at this offset in the buffer can refer to the copy of that definition.
+    // Whether this is the copy of `definition`, and an entry at `entry_at` is near enough to use
+    // it.
     [[nodiscard]] bool serves(const char* definition, std::size_t entry_at) const {
       return from == definition && entry_at - to <= 8 * std::size_t{INT16_MAX};
     }
-    // As call_head has it.
+    // Returns the copy's offset from the entry at `entry_at`, in units of 8 bytes.
     [[nodiscard]] std::int16_t offset_from(std::size_t entry_at) const {
       return static_cast<std::int16_t>(static_cast<std::ptrdiff_t>(to - entry_at) / 8);
     }

@@ -33,9 +33,9 @@ static_assert(sizeof(log_header) == 32);
 
 enum class extra_tag : std::uint16_t {
   source = 1,          // source_extra, then the file's name, then the function's
-  line = 2,            // line_extra
-  writer = 3,          // see writer_extra
-  crash = 4,           // see crash_extra
+  line = 2,            // line_extra: the record has its own formatted line
+  writer = 3,          // writer_extra: the writing process's id in the queue
+  crash = 4,           // crash_extra: a crash handler wrote the record
   death = 5,           // death_extra, then plain entries: the last records of the process
   fields = 6,          // a list of fields (fields.h); a record may have several lists
   format = 7,          // the format string of the log call
@@ -71,7 +71,7 @@ struct writer_extra {
 };
 static_assert(sizeof(writer_extra) == 8);
 
-// The extra that marks a record as written by a crash handler.
+// The optional part (extra) of a log entry that marks it as written by a crash handler.
 struct crash_extra {
   explicit crash_extra(std::uint32_t of) : cause(of) {}
   extra_header header{extra_tag::crash, sizeof cause};

@@ -19,7 +19,7 @@ struct record {
   std::string_view process;
   std::string_view logger;
   std::string_view message;
-  std::string_view extras;  // see details_of()
+  std::string_view extras;  // the optional parts, which details_of() decodes
   bool has_line = false;    // if so, print record_details::line instead of the default line
   bool low_priority = false;
 };
@@ -34,7 +34,7 @@ struct record_details {
   std::string_view source_function;
   std::uint32_t writer = 0;  // the process's writer id, or 0 if the record has none
   bool from_crash_handler = false;
-  std::uint32_t crash_cause = 0;  // as in crash_extra
+  std::uint32_t crash_cause = 0;  // the signal or exception code, or 0 if it is not in the record
   std::optional<death_extra> death;
   std::string_view last_records;  // the dead process's last records, as plain entries
 };

@@ -169,7 +169,7 @@ static inline logchute_field logchute_bool(const char* name, int64_t value) {
   return field;
 }
 
-// For a string that need not end in a zero byte.
+// Makes a field from a string of `size` bytes, which need not end in a zero byte.
 static inline logchute_field logchute_string_n(const char* name, const char* value, size_t size) {
   logchute_field field = logchute_int(name, 0);
   field.type = LOGCHUTE_FIELD_STRING;

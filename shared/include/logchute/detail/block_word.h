@@ -12,7 +12,7 @@ using owner_id = std::uint32_t;
 enum class block_state : std::uint8_t {
   unbacked,  // unused, and probably without storage
   free,      // unused
-  claimed,   // part of a chain, or being taken into or out of use
+  claimed,   // holds a piece of a large record, or is being taken into or out of use
   leased,    // one writer is appending, after the used() bytes that are committed
   open,      // holds entries, and has room
   sealed,    // holds entries, and will get no more

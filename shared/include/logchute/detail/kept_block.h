@@ -27,7 +27,7 @@ namespace detail {
 
 // Constants copied from shared/queue/layout.h and shared/record/entry.h. appender.cpp checks them.
 constexpr std::size_t entry_header_size = 16;
-// Offsets from header::ticket, in 64-bit words.
+// Where these fields of the queue's header are, in 64-bit words after header::ticket.
 constexpr std::size_t refused_at = 16, announced_at = 17, deleted_at = 20;
 constexpr std::uint16_t ticket_was_read = 4 << 8;  // a flag in an entry_label
 constexpr std::uint16_t has_fields = 16 << 8;      // a flag in an entry_label
@@ -84,8 +84,8 @@ class kept_block {
     return {data_, used(), has_checksums_ ? std::optional(checksum_seed_) : std::nullopt};
   }
 
-  // Whether this thread only reads the ticket counter. If so, commit() needs a count from
-  // platform::read_counter_in_order().
+  // Whether this thread reads the shared ticket counter without incrementing it. If so, commit()
+  // needs a count from platform::read_counter_in_order() to order the record.
   [[nodiscard]] bool reads_tickets() const { return reads_tickets_; }
 
   LOGCHUTE_ALWAYS_INLINE void commit(entry_label label, std::size_t size, std::uint64_t count) {
@@ -162,7 +162,7 @@ class kept_block {
   std::atomic<std::uint64_t>* word_at_ = nullptr;
   // The queue's header as 64-bit words, starting at header::ticket.
   std::atomic<std::uint64_t>* counters_ = nullptr;
-  std::uint64_t word_ = 0;  // the block_word, as last stored
+  std::uint64_t word_ = 0;  // the block's state (a block_word), as this thread last stored it
   // The ticket that this thread gets next, if no other writer takes one.
   std::uint64_t next_ticket_ = 0;
   std::uint32_t capacity_ = 0;  // 0 while no block is kept

@@ -78,7 +78,8 @@ constexpr argument_types types_of() {
   return types;
 }
 
-// Versions of fmt disagree on whether a float from 1e7 up is printed with an exponent.
+// Whether all versions of fmt print this value alike. They disagree on whether a float from 1e7 up
+// is printed with an exponent.
 template <class Simple>
 bool is_portable_value([[maybe_unused]] Simple value) {
   if constexpr (std::is_same_v<Simple, float>) {

@@ -39,7 +39,7 @@ constexpr argument_type type_at(argument_types types, std::size_t index) {
 enum class format_verdict : std::uint8_t {
   portable,  // every version of fmt prints it alike, in any locale, and no field is large
   other,     // the application's own fmt must print it, or reject it
-  // Like `other`, but an argument gives a size, which may be too wide next time.
+  // Like `other`, but an argument gives a width or a precision, which may be too wide next time.
   other_at_this_size,
   too_wide,  // a width, or a float's precision, is over a million, so it is never formatted
 };
@@ -55,8 +55,9 @@ struct typed_format {
 // verdicts come from a cache, which is keyed by a hash of the format and never by its address.
 format_verdict judge_format(const typed_format& format, const std::uint64_t* values);
 
-// Sets specs[i] to the text after the colon in argument i's replacement field. The format must be
-// portable. For an argument that is neither printed nor named, the view's data stays null.
+// Sets specs[i] to the text after the colon in argument i's replacement field. judge_format() must
+// have accepted the format. For an argument that is neither printed nor named, the view's data
+// stays null.
 void find_specs(const typed_format& format, std::string_view* specs);
 
 // Why a call was formatted in the application.
@@ -65,7 +66,7 @@ enum class format_reason : std::uint8_t {
   member_call,       // the call reached the sink as text
   other_sink,        // another sink wanted the text too
   custom_formatter,  // only the application can make the line
-  format,            // the format or a value is not portable
+  format,            // the collector might print the format or a value differently
   size,              // the record does not fit in a block
 };
 constexpr std::size_t format_reasons = 6;

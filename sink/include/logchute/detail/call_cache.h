@@ -61,7 +61,7 @@ struct alignas(64) known_context {
   std::uint64_t style = 0;
   std::int64_t second_start_ns = 0;
   std::uint32_t size = 0;
-  std::uint32_t epoch = 0;  // the kept_block::epoch() of the block that has this definition
+  std::uint32_t epoch = 0;  // the kept_block::epoch() when this was last copied into a block
   std::uint32_t at = 0;     // the definition's offset in that block
 
   [[nodiscard]] char* bytes() { return reinterpret_cast<char*>(this + 1); }
@@ -70,7 +70,7 @@ struct alignas(64) known_context {
 // A call site, with the context that it was last used in. The site's definition follows this
 // struct.
 struct alignas(64) known_call {
-  static constexpr std::size_t format_at = 24;  // in a site's definition
+  static constexpr std::size_t format_at = 24;  // the format's offset in bytes()
 
   std::uint64_t key = 0;       // call_key()
   std::uint64_t settings = 0;  // from settings_of(), or 0 if the fast path must not be used
@@ -84,18 +84,19 @@ struct alignas(64) known_call {
   const char* logger = nullptr;  // the logger's name, inside `context`
   known_context* context = nullptr;
 
-  // Where this call's definitions are in the block of `epoch`, and the second that its context
-  // there counts from.
+  // Where this call's context and site were last copied: kept_block::epoch() at that time, and
+  // their offsets in the block. `second_start_ns` is the start of the second that the context
+  // names.
   std::int64_t second_start_ns = 0;
   std::uint32_t epoch = 0;
-  std::uint32_t definitions_at = 0;  // see places_of()
+  std::uint32_t definitions_at = 0;  // both offsets, packed by places_of()
   std::uint32_t site_at = 0;
 
   entry_label label = 0;
-  std::uint16_t size = 0;  // of the site's definition
+  std::uint16_t size = 0;  // the size of bytes()
   std::uint16_t names_size = 0;
   std::uint16_t file_size = 0;
-  bool has_specs = false;  // some argument of the type `text` has a spec, or has no field
+  bool has_specs = false;  // some argument_type::text has a format spec, or is not printed
 
   [[nodiscard]] const char* bytes() const { return reinterpret_cast<const char*>(this + 1); }
 
@@ -122,8 +123,8 @@ struct alignas(64) known_call {
   // Whether the source file and function equal those of `site`, compared byte by byte.
   [[nodiscard]] bool has_source_of(const call_site& site) const noexcept;
 
-  // Adds the definitions that the block lacks to a body that has `body_size` bytes so far. Returns
-  // the new size.
+  // Copies the call's context and site definitions to the end of the entry's body, unless the block
+  // has them already. The body has `body_size` bytes so far. Returns its new size.
   std::size_t put_definitions(const body_place& place, std::uint32_t block_epoch,
                               std::size_t body_size) noexcept;
   // Like put_definitions(), for a kept block. Returns 0 if the block has no room, or if the context
@@ -132,7 +133,8 @@ struct alignas(64) known_call {
                                   std::size_t body_size) noexcept;
 };
 
-// A full cache forgets everything. The pages that a thread has not used take no memory.
+// One thread's cache of its log calls. A full cache forgets everything. The pages that a thread has
+// not used take no memory.
 class call_cache {
  public:
   call_cache() { clear(); }  // NOLINT(cppcoreguidelines-pro-type-member-init): see above

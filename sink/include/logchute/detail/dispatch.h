@@ -80,8 +80,7 @@ struct dispatch {
     return static_cast<spdlog::level::level_enum>(site.level);
   }
 
-  // The usual call
-  // -----------------------------------------------------------------------------------
+  // The usual call --------------------------------------------------------------------------------
 
   // Tries the fast path. Returns true if the call is finished: it was written, or it is not wanted.
   template <class... Simple>
@@ -101,8 +100,7 @@ struct dispatch {
     }
   }
 
-  // All that is rarer
-  // --------------------------------------------------------------------------------
+  // All that is rarer -----------------------------------------------------------------------------
 
   // Tries to leave formatting to the collector. Returns why the application must format the call
   // itself, or `none` if the call is finished: it was written, or it threw.
@@ -250,7 +248,8 @@ struct dispatch {
     const sink* to = route::find_sink(log, site);
     const format_verdict verdict = judge_format(format, values.data());
     const bool portable = verdict == format_verdict::portable && (is_portable_value(args) && ...);
-    // Any other format may print a C string as a pointer, so the string must not be measured yet.
+    // Pack the arguments only when needed. Packing measures each C string, and a format that is not
+    // `portable` may print a C string as a pointer, which need not point to text.
     std::optional<decltype(pack_of(args...))> pack;
     std::optional<portable_arguments> packed;
     const auto pack_now = [&] {
@@ -264,7 +263,7 @@ struct dispatch {
 
     format_reason obstacle = to != nullptr ? format_reason::format : format_reason::other_sink;
     if (to != nullptr && (portable || verdict == format_verdict::too_wide)) obstacle = defer_now();
-    // A format that fmt rejects is deferred too, and the collector marks it.
+    // If fmt rejects the format, the call still goes to the collector, which marks it as invalid.
     if (obstacle != format_reason::none &&
         !format_here(log, site, obstacle, {}, fmt::make_format_args(args...), if_portable) &&
         to != nullptr && !portable) {
@@ -272,8 +271,7 @@ struct dispatch {
     }
   }
 
-  // Calls with arguments that are not simple
-  // ---------------------------------------------------------
+  // Calls with arguments that are not simple ------------------------------------------------------
 
   template <class... Args>
   LOGCHUTE_NEVER_INLINE static void log_mixed(spdlog::logger& log, const call_site& site,

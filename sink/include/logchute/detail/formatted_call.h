@@ -28,7 +28,8 @@ struct portable_arguments {
 
 class formatted_call {
  public:
-  // `names` are as in typed_format. `portable` may be null.
+  // `names` has each argument's name and a zero byte, or is empty. `portable` is the arguments in
+  // the form that the collector can format, or null if it cannot.
   formatted_call(std::string_view format, std::string_view names,
                  const formattable_arguments& arguments, const portable_arguments* portable)
       : format_(format), names_(names), arguments_(arguments), portable_(portable) {}

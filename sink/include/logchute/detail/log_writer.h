@@ -53,7 +53,7 @@ struct log_call {
 struct deferred_call : log_call {
   const line_style& style;
   argument_types types;
-  std::string_view names;  // as in typed_format
+  std::string_view names;  // each argument's name and a zero byte; empty if none has a name
   const any_arguments& args;
   std::string_view mdc;  // the MDC keys and values, each after its size in 4 bytes
   bool same_verdict_each_time;

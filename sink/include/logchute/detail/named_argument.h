@@ -65,7 +65,7 @@ decltype(auto) named_like([[maybe_unused]] const Arg& given, const Value& value)
   }
 }
 
-// Makes typed_format::names.
+// Joins the arguments' names, each followed by a zero byte. It is empty if none has a name.
 template <class... Args>
 class argument_names {
  public:

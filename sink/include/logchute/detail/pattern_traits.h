@@ -22,7 +22,7 @@ LOGCHUTE_ALWAYS_INLINE bool has_mdc() {
 #endif
 }
 
-// Appends this thread's MDC values, as deferred_call takes them.
+// Appends this thread's MDC keys and values, each after its size in 4 bytes.
 inline void append_mdc([[maybe_unused]] spdlog::memory_buf_t& out) {
 #if SPDLOG_VERSION >= 11400 && !defined(SPDLOG_NO_TLS)
   for (const auto& pair : spdlog::mdc::get_context()) {

@@ -26,8 +26,7 @@ template <>
 inline constexpr bool is_sized_string<spdlog::string_view_t> = true;
 #endif
 
-// Types
-// --------------------------------------------------------------------------------------------
+// Types -------------------------------------------------------------------------------------------
 
 // Objects with the same table of virtual functions have the same type. One type may have a table in
 // each shared library.
@@ -50,8 +49,7 @@ bool is_exactly([[maybe_unused]] const Object& object, [[maybe_unused]] const ch
 #endif
 }
 
-// Protected members
-// --------------------------------------------------------------------------------
+// Protected members -------------------------------------------------------------------------------
 
 struct logger_members : spdlog::logger {
   static const std::string& name_of(const spdlog::logger& of) { return of.*&logger_members::name_; }
@@ -88,8 +86,7 @@ struct sink_members : spdlog::sinks::sink {
   }
 };
 
-// Private values
-// -----------------------------------------------------------------------------------
+// Private values ----------------------------------------------------------------------------------
 
 // An object whose padding is zeros, so that its bytes can be searched.
 template <class Object>

@@ -27,8 +27,7 @@ std::string printed(T&& value) {
   return fmt::format(fmt::runtime("{}"), std::forward<T>(value));
 }
 
-// Lists
-// ----------------------------------------------------------------------------------------------
+// Lists -------------------------------------------------------------------------------------------
 
 constexpr std::size_t most_elements = 64;  // the length of the longest sample that is checked
 constexpr std::size_t longest_affix = 16;
@@ -302,8 +301,7 @@ struct finished_text {
   std::string text;
 };
 
-// Types that stand for a simple value
-// --------------------------------------------------------------
+// Types that stand for a simple value -------------------------------------------------------------
 
 template <class T, class = void>
 inline constexpr bool has_format_as = false;

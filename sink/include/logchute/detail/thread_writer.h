@@ -36,15 +36,16 @@ struct thread_writer {
     std::size_t other_thread = 0;
     if constexpr (is_given) other_thread = origin.thread;
     known_call& known = cache.find(call_key(site, logger, other_thread));
-    // Matching settings also prove that the block belongs to this sink's queue, and so is still
-    // mapped.
+    // `settings` is unique to a sink. So a match also proves that the block belongs to this sink's
+    // queue, and is still mapped.
     if (LOGCHUTE_UNLIKELY(known.settings != settings ||
                           !known.is_for(site, types_of<Simple...>(), names) ||
                           known.logger_size != logger.size() || !same_bytes(known.logger, logger) ||
                           (is_given && known.thread != other_thread))) {
       return false;
     }
-    // Only now is it known that the format does not print a C string as a pointer.
+    // Packing measures each C string. That is safe only now that the format is known not to print
+    // one as a pointer.
     const auto args = pack_of(values...);
     std::size_t size = sizeof(std::uint64_t) + args.size();
     if (LOGCHUTE_UNLIKELY(!block.has_room(size) || --calls_before_report == 0)) return false;
