@@ -194,11 +194,12 @@ bool collector::drain(const std::function<bool()>& keep_waiting) {
   if (platform::identify(name_.path)) follow_replaced_queue();
   const auto moving = [&] { return keep_waiting() && !stuck(); };
   for (const auto& source : intakes_) {
-    source->take(true);  // poll() may have begun to retire a deleted queue
+    source->take(true);  // poll() may have paused the intake of a deleted queue
     source->report_ends();
     if (!wait_until_delivered(*source->queue(), std::chrono::nanoseconds::max(), moving))
       return false;
-    feed_.catch_up(*source->queue(), time_limit);  // the streams may still be sending from copies
+    // The files have the records now, but subscribers may not have been offered them yet.
+    feed_.catch_up(*source->queue(), time_limit);
     source->take(false);
     while (!source->idle() && moving()) std::this_thread::sleep_for(1ms);
     if (!source->idle()) return false;

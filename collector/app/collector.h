@@ -22,8 +22,7 @@ class collector {
  public:
   // Throws queue_busy if the queue has a reader, and file_in_use if a file has a collector.
   explicit collector(collector_options options);
-  // Like the constructor above, but takes no record until start(). The constructor may throw, and
-  // start() does not.
+  // With this tag, the collector takes no record until start(). Only the constructor may throw.
   struct start_later {};
   collector(collector_options options, start_later);
   void start();

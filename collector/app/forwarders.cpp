@@ -61,7 +61,8 @@ class forwarders::forwarder {
 
   const forward_options options;
   const std::string folder;
-  std::atomic<bool> removed = false;  // by a reload; it still sends what was logged before that
+  // True once a reload has removed this forwarder. It still sends the earlier records.
+  std::atomic<bool> removed = false;
 
  private:
   [[nodiscard]] journal_position oldest() const try {

@@ -85,7 +85,8 @@ void outputs::commit(output_change next) {
     for (managed_output& each : next) {
       if (each.worker) {
         new_outputs.push_back(&each);
-        // This keeps the backlog's batches until move_to(), below, sets where the output starts.
+        // Adding a consumer makes the backlog keep its batches, until move_to() below sets where
+        // this output starts.
         each.worker->use(backlog_.add_consumer(kind_of(each.wanted)));
         continue;
       }
@@ -140,7 +141,7 @@ backlog::batch_index outputs::drain_removed(const std::list<managed_output>& lea
   return first_left;
 }
 
-// Includes hung outputs, which may still resume and save a checkpoint.
+// Lists the files that use a checkpoint, including those of hung outputs, which may still resume.
 std::vector<std::string> outputs::paths_with_checkpoints() const {
   std::vector<std::string> paths;
   for (const auto* list : {&active(), &hung_}) {

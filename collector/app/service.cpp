@@ -31,7 +31,7 @@ void report_unchanged(const section& running, const section& wanted) {
 }
 
 std::uint64_t descriptors_for(const configuration& wanted) {
-  // An allowance for each queue, with its journal and listeners, and for each forwarder.
+  // The file descriptors for one queue (with its journal and listeners), or for one forwarder.
   constexpr std::uint64_t for_each_part = 20;
   std::uint64_t count = 0;
   for (const collector_options& queue : wanted.queues) {

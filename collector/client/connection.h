@@ -52,7 +52,7 @@ class connection {
   void read_body(const std::function<void(std::string_view)>& take);
 
  private:
-  // Both return the token that the request must carry, if any.
+  // Each connect() returns the token that the request must carry, if any.
   std::string connect(const queue_name& queue);
   std::string connect(const remote_options& remote);
   void read_head();

@@ -10,7 +10,7 @@
 namespace logchute {
 namespace {
 
-// How far before its start the reader looks for the records of one thread or process.
+// How many records before a match are searched for context from the same thread or process.
 constexpr std::uint64_t scope_lookback = 1'000'000;
 // Reading this many records costs about as much as starting a new search.
 constexpr std::uint64_t worth_a_search = 20'000;
@@ -27,7 +27,8 @@ class context_reader {
         matching_(request.wanted),
         window_(options, matching_, to) {}
 
-  // The reader changes the caller's request, so that its cursor is always up to date.
+  // Restores the caller's request, except for its cursor. The reader works on that request and not
+  // on a copy, so that the caller always sees the latest cursor.
   ~context_reader() {
     request_.wanted = std::move(asked_.wanted);
     request_.last = asked_.last;
@@ -86,11 +87,12 @@ class context_reader {
     }
   }
 
-  // Returns false if it stopped because a search would be faster.
+  // Passes every record through the context window. Returns false if it stopped early, because
+  // matches have become so rare that a search would be faster.
   bool read_all(bool follow) try {
     request_.wanted = {.until_ns = follow ? asked_.wanted.until_ns : std::nullopt};
-    // If the queue does not exist yet, the source starts at its first record anyway. A request for
-    // all would also get the records of earlier queues in the journal.
+    // If the queue does not exist yet, the source starts at its first record anyway. Asking for all
+    // records would also get those of earlier queues, from the journal.
     request_.last = has_no_queue_ ? asked_.replay_count() : subscription::all;
     request_.follow = follow;
     const bool may_stop = !follow && options_.within == context_options::scope::all;
@@ -112,7 +114,7 @@ class context_reader {
     handler.on_records = [&](std::uint64_t queue, std::string_view plain_entries) {
       for (const entry each : entries(plain_entries)) visit(queue, each);
     };
-    // Each request may give the same note again.
+    // Several requests may give the same note for the user, so pass it on only when it changes.
     handler.on_note = [&](const std::string& note) {
       if (std::exchange(last_note_, note) != note) to_.on_note(note);
     };
@@ -136,8 +138,8 @@ class context_reader {
     for (const priority rank : priorities) moved.move_back(queue, rank, seq);
   }
 
-  // How many records to read before the start. An earlier match decides which of the last `before`
-  // records have been printed already, so this reaches further back than those.
+  // How many records to read before the start. That is more than the `before` lines of context,
+  // since an earlier match decides which of those lines have been printed already.
   [[nodiscard]] std::uint64_t lookback() const {
     const std::uint64_t around = options_.before + options_.after;
     return options_.within == context_options::scope::all ? around

@@ -17,7 +17,8 @@ void context_window::add(std::uint64_t queue_identity, const entry& each, mode h
     if (how == mode::print) to_.on_records(queue_identity, each.bytes());
   };
   if (item.lost != 0) {
-    // The held records would otherwise come after the notice, which is the wrong order.
+    // Drop the records that are held as possible context. Otherwise they could be printed after
+    // this loss notice, which is the wrong order.
     if (options_.within == context_options::scope::all) {
       for (scope_state& scope = scope_of(item); !scope.held.empty();) drop_oldest(scope);
     }
@@ -60,7 +61,7 @@ context_window::scope_state& context_window::scope_of(const record& item) {
   return scopes_.back();
 }
 
-// Passes on all that comes before a match.
+// Passes on what is printed before a match: a separator if needed, and the held context records.
 void context_window::start_group(scope_state& scope, mode how) {
   if (how == mode::print) {
     if (last_matched_ && (scope.has_gap || *last_matched_ != scope.id)) to_.on_separator();

@@ -32,7 +32,7 @@ class context_window {
   enum class mode : std::uint8_t {
     print,         // pass it on if it matches, or is near a match
     only_context,  // it comes before the start, so it is no match, but may be context of one
-    printed,       // an earlier run has dealt with it, so pass nothing on
+    printed,       // an earlier run has printed it if needed, so pass nothing on
   };
 
   // The filter and the handler must outlive the window.

@@ -119,7 +119,8 @@ void tail_hints::at_end() const {
 }
 
 bool tail_hints::explain_silence() const {
-  // A time less than an hour ahead, such as "+10m", is probably no mistake.
+  // Look for other causes unless --since is over an hour ahead. A time such as "+10m" is probably
+  // no mistake.
   if (asked_.wanted.since_ns <= absl::ToUnixNanos(absl::Now() + absl::Hours(1))) {
     const auto explained = [&](const std::string& each) {
       return explain_key(source_, condition(each).key());

@@ -17,7 +17,7 @@ class tail_hints {
   // Call this now and then while following.
   void while_following();
   void at_end() const;
-  // Call this if no record matched. It returns true if it gave a hint, as do the functions below.
+  // Call this if no record matched. Every explain_*() function returns true if it gave a hint.
   bool explain_silence() const;
 
  private:

@@ -18,7 +18,7 @@ using std::chrono::steady_clock;
 constexpr auto longest_wait_for_answer = 2s;
 constexpr auto merge_delay = 250ms;  // a new record waits this long for older ones of other sources
 constexpr auto retry_delay = 1s;
-constexpr std::size_t most_buffered = 4 * MiB;  // for each source, and then one more piece
+constexpr std::size_t most_buffered = 4 * MiB;  // for each source; one more piece may exceed it
 
 // What a source's thread hands over at one time.
 struct source_piece {
@@ -67,7 +67,7 @@ class merged_reader {
     for (bool has_paused = false;;) {
       platform::mutex_lock lock(mutex_);
       if (const std::optional<step> next = next_step()) {
-        // Other threads only append to the deque, which leaves its first piece where it is.
+        // `piece` stays valid without the lock, since other threads only append to the deque.
         source_state& from = states_[next->index];
         source_piece& piece = from.pieces.front();
         lock.unlock();
@@ -178,7 +178,8 @@ class merged_reader {
   void read_earlier(std::size_t index, const record_source& source, subscription& request,
                     const context_options& context, bool follow) try {
     read_once(index, source, request, context);
-    if (request.after.empty()) request.last = subscription::all;  // it has had no record yet
+    // If the source has had no record yet, the next request must get all that arrive meanwhile.
+    if (request.after.empty()) request.last = subscription::all;
   } catch (const error&) {
     if (!follow) throw;  // otherwise read_new() meets the same problem, and waits if that can help
   }

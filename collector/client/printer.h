@@ -23,7 +23,7 @@ class printer {
   void show_process() { shows_process_ = style_ != format::json; }
   // From now on, text is in this spdlog pattern.
   void use_pattern(const std::string& text) { line_pattern_.emplace(text); }
-  // For records that the caller has put out of order on purpose.
+  // Stops labelling records as late, for a caller that has put them out of order on purpose.
   void hide_lateness() { shows_lateness_ = false; }
 
   // If there is an `origin`, each record says that it came from there.

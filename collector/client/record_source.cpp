@@ -85,7 +85,9 @@ struct follower {
     }
   }
 
-  // Reports the outage once. On the last attempt it throws, unless it could read the queue instead.
+  // Handles a failure to reach the collector. If the first attempt at a local collector has failed,
+  // it reads the queue instead. Otherwise it throws on the first and the last attempt, and reports
+  // any other outage once.
   void without_collector(const unreachable& why, bool last_attempt) {
     const bool look_in_queue = first_attempt && !source.remote.where;
     if (!look_in_queue && (first_attempt || last_attempt)) throw why;

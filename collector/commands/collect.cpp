@@ -36,7 +36,7 @@ struct collect {
     }
   }
 
-  // The active collector may have reloaded since the standby read the file.
+  // Reloads the configuration when a standby takes over, since the file may have changed meanwhile.
   void read_again() {
     try {
       wanted = source.load();

@@ -16,7 +16,7 @@ namespace logchute {
 namespace {
 
 constexpr std::uint64_t rows_on_a_terminal = 30;
-constexpr std::uint64_t most_empty_intervals = 100;  // in a row
+constexpr std::uint64_t most_empty_intervals = 100;  // the most that are shown one after another
 
 struct count_arguments {
   source_list sources;
@@ -28,7 +28,7 @@ struct count_arguments {
   bool fields = false;
 };
 
-// In a histogram, a quiet time should be as easy to see as a busy one.
+// Adds a row for each interval without records, so that a histogram shows quiet times too.
 std::vector<count_row> with_empty_intervals(const std::vector<count_row>& rows,
                                             std::chrono::nanoseconds every) {
   std::vector<count_row> all;

@@ -21,7 +21,7 @@ struct run_command {
       own.clean_up();
       throw;
     }
-    // Drain them again, since the command of a killed run may have gone on writing meanwhile.
+    // Drain earlier runs' queues again, since a killed run's command may have written more.
     if (!result.collector_failed) queues.drain_abandoned(own);
     own.clean_up();
     return result.status;

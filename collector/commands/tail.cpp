@@ -124,7 +124,7 @@ int tail_one(const record_source& source, tail_arguments& arguments, const filte
   record_handler to = out.handler("");
   to.on_records = [&, print = to.on_records](std::uint64_t queue, std::string_view plain) {
     print(queue, plain);
-    // With context, the records come one at a time.
+    // Only matches count, not the records around them. With context, `plain` holds one record.
     if (!context.wanted() || matching.admits(decode(*entries(plain)))) hints.count_printed(plain);
   };
   to.on_pause = [&] {

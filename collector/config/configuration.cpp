@@ -21,7 +21,7 @@ void add_service_options(option_set& target, service_options& options, bool for_
   target.flag("--transient", options.transient, "Drain and exit once the queue has no writers");
 }
 
-// Every option, parsed into variables that are never read. It serves to check names and values.
+// Declares every option, only to check names and values. The parsed values are never read.
 struct all_options : option_set {
   explicit all_options(bool for_run) {
     queue.add_output_options(*this);

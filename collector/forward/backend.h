@@ -40,7 +40,7 @@ enum class send_result : std::uint8_t {
 struct answer {
   struct exception {
     std::size_t index;
-    send_result what;  // not taken, and not too_large
+    send_result what;  // never `taken` or `too_large`
     std::string reason;
   };
 

@@ -59,7 +59,7 @@ http_reply backend_connection::exchange(std::string_view head, std::string_view 
     unread = read_reply(*parser, deadline);
   } while (!unread && parser->get().result_int() / 100 == 1);
 
-  // The status of a failure is enough to act on, but a success needs its body.
+  // An error reply is usable even without its whole body. A success is not.
   auto& reply = parser->get();
   const bool too_long = unread == boost::beast::http::error::body_limit;
   if (unread && !too_long && !(parser->is_header_done() && reply.result_int() >= 300)) {

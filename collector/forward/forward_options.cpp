@@ -58,7 +58,8 @@ std::string parse_forwarder_name(const std::string& typed) {
   return in_lower_case(typed);  // it is used in file names, and some systems ignore case
 }
 
-// The scheme is left out, so that a move to TLS keeps the forwarder's place.
+// A forwarder's position is stored under its name. The name leaves out the URL's scheme, so that a
+// change to TLS keeps the position.
 std::string default_name(const backend_address& backend) {
   std::string name = in_lower_case(
       fmt::format("{}-{}-{}{}", name_of(backend.kind), backend.host, backend.port, backend.path));

@@ -37,7 +37,7 @@ struct backend_address {
 
 struct forward_options {
   backend_address backend;
-  std::string name;  // its place in the journal is stored under this
+  std::string name;  // the forwarder's position in the journal is stored under this name
 
   criteria takes;
   std::vector<std::string> dropped_fields;  // globs

@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::size_t longest_quote = 500;
 
-// The limit leaves room for an error about each record, which may quote the record.
+// Returns the size limit for a reply. It has room for an error about each record, which may quote
+// the record.
 std::uint64_t longest_reply_to(std::string_view request) {
   return 4 * MiB + 2 * std::uint64_t{request.size()};
 }

@@ -16,8 +16,9 @@
 namespace logchute {
 namespace {
 
-// Several senders may add names at the same moment. So each sender fills only a share of the free
-// room, and then reads the mapping again. Up to this many senders then stay within 200 names.
+// An index should get at most 200 field names, but several senders may add names at the same
+// moment. So each fills only a share of the free room, and then reads the mapping again. The limit
+// then holds for up to this many senders.
 constexpr std::size_t senders_at_once = 8;
 constexpr std::size_t most_names = 200 - senders_at_once;
 
@@ -111,7 +112,7 @@ void index_mapping::prepare(std::span<const outgoing> records) {
     return !each.without_fields && !source_.of(each.item).empty();
   };
   if (std::ranges::none_of(records, sends_fields)) return;
-  // A rollover or a deletion can replace the index at any time.
+  // Read the mapping again now and then, since a rollover or a deletion can replace the index.
   if (clock::now() >= read_again_at_) read(false);
   if (!ignores_names_ && clock::now() >= add_again_at_ && !add_missing_names(records)) {
     add_again_at_ = clock::now() + std::chrono::minutes(1);
@@ -235,7 +236,7 @@ void index_mapping::take_mapping(json_view mapping) {
   }
 }
 
-// Creates what the first bulk request would have created, with the same templates.
+// Creates the index as the first bulk request would have done, from the same index templates.
 void index_mapping::create_index() {
   if (request("PUT", path_, "{}").status != 400) return;
   std::string stream = path_;

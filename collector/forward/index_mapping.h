@@ -37,7 +37,7 @@ class index_mapping {
   [[nodiscard]] const std::string& warning() const { return warning_; }
 
  private:
-  // The values that a mapped name takes.
+  // Which values the index accepts for a field, given the field's type in the mapping.
   enum class accepted : std::uint8_t { anything, numbers, longs, booleans, nothing };
   using name_list = std::vector<std::pair<std::string, accepted>>;
   using clock = std::chrono::steady_clock;
@@ -59,10 +59,11 @@ class index_mapping {
   const std::string path_;
   const requester request_;
 
-  std::map<std::string, accepted, std::less<>> names_;  // those in the object "fields"
+  // The mapped names inside the object "fields".
+  std::map<std::string, accepted, std::less<>> names_;
   // How many more names fit under the index's own limit. Only read(true) finds this out.
   std::optional<std::size_t> spare_;
-  bool readable_ = true;  // if not, names_ has only what we added
+  bool readable_ = true;  // whether we may read the mapping; if not, names_ has only what we added
   bool writable_ = true;
   bool ignores_names_ = false;  // the index's owner has chosen that new names are not mapped
   clock::time_point read_again_at_;

@@ -97,7 +97,7 @@ class opensearch_backend final : public http_backend {
       return failure(reply, reply.status == 413 ? send_result::too_large : send_result::again,
                      result.known() ? error_text_of(result) : reply.body);
     }
-    // Fewer records get a shorter reply, and their ids keep them from being stored twice.
+    // If the reply is too long, retry with fewer records. Their ids prevent storing them twice.
     if (reply.too_long) {
       return failure(reply, records.size() > 1 ? send_result::too_large : send_result::again, "");
     }

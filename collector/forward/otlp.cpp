@@ -34,7 +34,7 @@ namespace rpc_status { enum { message = 2 }; }
 // TRACE, DEBUG, INFO, WARN, ERROR, FATAL and unspecified.
 constexpr std::array<unsigned, 7> otlp_severities = {1, 5, 9, 13, 17, 21, 0};
 
-// A process is a resource, and a logger is a scope.
+// In OTLP's terms, a process is a "resource", and a logger is a "scope".
 auto resource_of(const outgoing* each) {
   return std::tie(each->item.header.pid, each->item.process);
 }
@@ -52,7 +52,7 @@ void each_group(outgoing_group records, Key key, Visit visit) {
   }
 }
 
-// The keys of a record's attributes must differ, and must not be empty.
+// Changes a field's name if it is empty or taken, since OTLP's attribute keys must all differ.
 void respell_as_attribute(std::string& name) {
   constexpr std::array<std::string_view, 6> ours = {"log.record.uid",   "thread.id",
                                                     "logchute.lost",    "code.file.path",

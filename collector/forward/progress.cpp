@@ -17,9 +17,9 @@
 namespace logchute {
 namespace {
 
-// A line has these words: the version, the three counts, `next`, the large records, and a hash of
-// the earlier words. If a position has the same generation as the position before it, only its
-// ordinal is written.
+// A line has these words: the version; the counts of sent, set-aside and lost records; `next`; the
+// large records; and a hash of the earlier words. A position that differs from the one before it
+// only in its ordinal (its record number) is written as that ordinal alone.
 constexpr std::uint64_t progress_version = 1;
 constexpr std::size_t words_before_large = 5;
 constexpr std::uint64_t start_anew_at = 256 * KiB;

@@ -19,19 +19,19 @@ struct progress {
   std::uint64_t set_aside = 0;
   std::uint64_t lost = 0;
 
-  // Whether `place` is before `next`. If a record in `large` is not before `next`, the forwarder
-  // will find that record again as it reads on.
+  // Whether `place` is before `next`. A record in `large` that is not before `next` need not be
+  // saved, since the forwarder will find it again as it reads on.
   [[nodiscard]] bool has_passed(const journal_position& place) const {
     return place.journal != next.journal || place < next;
   }
   bool operator==(const progress&) const = default;
 };
 
-// Each save appends a line, and the last complete line is the one that counts. So a save needs no
-// sync, and a power cut loses only the latest saves. On a full disk, the line overwrites the end of
-// the file. Failures throw logchute::error.
+// The progress file has a line for each save, and the last complete line is the one that counts. So
+// a save needs no sync, and a power cut loses only the latest saves. On a full disk, the line
+// overwrites the end of the file. Loading and saving throw logchute::error if they fail.
 
-// Nothing if there is no such file, or no whole line in it.
+// Returns nothing if there is no such file, or no whole line in it.
 std::optional<progress> load_progress(const std::string& path);
 void save_progress(const std::string& path, const progress& reached);
 

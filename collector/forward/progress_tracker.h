@@ -71,7 +71,7 @@ class progress_tracker {
   void end_at(const journal_position& end);
   [[nodiscard]] bool is_past_end(const journal_position& place) const;
 
-  // Ends the waits above. Problems that come later are not noted.
+  // Ends every wait in wait_for_room() and waiting_large(). Later problems are not recorded.
   void stop();
 
   // `oldest` and `end` are the positions at which the journal now starts and ends.

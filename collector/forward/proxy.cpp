@@ -1,4 +1,4 @@
-// No standard defines the variables. This accepts the forms that curl, Go or Python accept.
+// No standard defines $http_proxy and $no_proxy. This accepts the forms of curl, Go and Python.
 #include "collector/forward/proxy.h"
 
 #include <absl/strings/ascii.h>
@@ -110,7 +110,7 @@ std::optional<http_proxy> proxy_setting::choose(const address& backend, bool tun
   if (!from_environment) return named;
   const char* const exempt = first_set({"no_proxy", "NO_PROXY"});
   if (exempt != nullptr && is_exempt_from_proxy(backend, platform::environment(exempt))) return {};
-  // In a CGI program, the header "Proxy" of a stranger's request sets HTTP_PROXY.
+  // A CGI program must ignore HTTP_PROXY, since the "Proxy" header of any request can set it.
   const bool is_cgi = first_set({"REQUEST_METHOD"}) != nullptr;
   const char* variable = tunnelled ? first_set({"https_proxy", "HTTPS_PROXY"})
                          : is_cgi  ? first_set({"http_proxy"})

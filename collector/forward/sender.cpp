@@ -13,7 +13,8 @@ constexpr auto batch_interval = 250ms;
 constexpr auto early_interval = 20ms;
 // Progress is saved after this many reads of the journal, even if no record has passed the filter.
 constexpr int most_runs = 1024;
-// The usual sender does not unpack a larger record. The large sender applies the filter to it.
+// The sender of usual records does not decompress a record over this size. It leaves the record to
+// the sender of large records, which applies the filter.
 constexpr std::uint64_t largest_unpacked = MiB;
 
 std::vector<entry> entries_of(const record_batch& records) {

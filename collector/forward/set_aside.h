@@ -17,7 +17,7 @@ void set_aside(const std::string& path, const std::vector<refusal>& refusals,
                const std::vector<std::string>& dropped_fields = {},
                std::uint64_t limit = set_aside_limit);
 
-// Two more files can hold such records: the older file, and the one that `resend` is working on.
+// Two more files can hold refused records: the rotated file, and the work file of `resend`.
 inline std::string older_set_aside(const std::string& path) { return path + ".1"; }
 inline std::string resending_set_aside(const std::string& path) { return path + ".resending"; }
 bool has_set_aside(const std::string& path);

@@ -22,8 +22,8 @@ namespace {
 // critical and notice.
 constexpr std::array<unsigned, 7> syslog_severities = {7, 7, 6, 4, 3, 2, 5};
 
-// A long message is split into numbered parts. Even with this mark, the longest header fits in the
-// 480 bytes that every receiver must accept.
+// A long message is split into parts, each with a mark such as "(2/5) ". With the longest mark, the
+// longest header still fits in the 480 bytes that every receiver must accept.
 constexpr std::size_t longest_part_mark = sizeof "(9999999/9999999) ";
 
 void append_header_field(std::string& header, std::string_view text, std::size_t longest) {
@@ -57,7 +57,7 @@ void append_escaped(std::string& out, std::string_view text) {
   }
 }
 
-// A parameter's name has 1 to 32 visible ASCII characters, other than these three.
+// A parameter's name has 1 to 32 visible ASCII characters, other than '=', ']' and '"'.
 void respell_as_parameter(std::string& name) {
   const auto is_illegal = [](unsigned char byte) {
     return !absl::ascii_isgraph(byte) || byte == '=' || byte == ']' || byte == '"';
@@ -197,7 +197,7 @@ class syslog_backend final : public backend {
   record_fields fields_{options_.dropped_fields, parameter_names};
   std::string header_;
   std::string frames_;
-  std::size_t written_ = 0;  // of this batch's records, on this connection
+  std::size_t written_ = 0;  // how many of the current batch's records this connection has sent
 };
 
 }  // namespace

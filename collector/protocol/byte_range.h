@@ -14,7 +14,7 @@ class byte_range {
   static byte_range parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 
-  // That part of `whole`. It is empty if the range lies outside `whole`.
+  // Returns this range of `whole`, which is empty if the range lies outside `whole`.
   [[nodiscard]] std::string_view of(std::string_view whole) const;
 
  private:

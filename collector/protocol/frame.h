@@ -11,7 +11,7 @@
 namespace logchute {
 
 constexpr const char* frames_media_type = "application/vnd.logchute.frames";
-// One plain entry, without a frame.
+// The media type of a response that is one record's entry (shared/record/entry.h), with no frame.
 constexpr const char* entry_media_type = "application/vnd.logchute.entry";
 
 // A client steps over a kind that it does not know.

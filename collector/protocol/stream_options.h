@@ -17,7 +17,7 @@ struct stream_options {
 
   // Access
   std::string listen;      // HOST:PORT; empty for the local socket alone
-  std::string token_file;  // else $LOGCHUTE_TOKEN
+  std::string token_file;  // if empty, the token comes from $LOGCHUTE_TOKEN
   std::string tls_certificate;
   std::string tls_key;
   std::string tail_group;

@@ -24,7 +24,7 @@ struct subscription {
   criteria wanted;
   std::optional<std::uint64_t> last;  // see replay_count()
   cursor after;
-  std::optional<byte_range> part;  // of each large record
+  std::optional<byte_range> part;  // the bytes to send of each large record's message
   bool follow = true;
   bool ordered = false;
   bool frames = false;   // binary frames; otherwise JSON lines

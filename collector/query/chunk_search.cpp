@@ -50,13 +50,15 @@ class chunk_search::scan {
  private:
   struct template_state {
     const template_layout* layout;
-    std::optional<row_set> candidates;  // set if an origin with this template passes the filter
+    // The rows that may match. Unset until a logger that uses this template passes the filter.
+    std::optional<row_set> candidates;
     row_groups::rule grouping;
 
     [[nodiscard]] bool has_candidates() const { return candidates && !candidates->empty(); }
   };
 
-  // A record with no message or fields, but with all else that the origin's records share.
+  // A record with no message or fields, but with what all rows of `origin` share: the logger,
+  // process, thread, level and source line.
   record example_of(const stored_chunk::origin& origin) {
     const template_layout& layout = *templates_[origin.stored_template].layout;
     record example = chunk_.source_of(origin);
@@ -197,7 +199,8 @@ class chunk_search::scan {
     return std::move(groups).finish();
   }
 
-  // The directory alone has the answer.
+  // Makes one group for each origin (the rows with the same template, logger and thread). The
+  // chunk's directory has their counts, so no column is read.
   [[nodiscard]] std::vector<row_groups::group> whole_origins() const {
     std::vector<row_groups::group> groups;
     for (std::uint32_t i = 0; i < is_wanted_.size(); ++i) {
@@ -214,7 +217,7 @@ class chunk_search::scan {
   pooled<layout_cache> layouts_;
   stored_chunk chunk_;
   std::vector<template_state> templates_;
-  std::vector<char> is_wanted_;  // for each origin
+  std::vector<char> is_wanted_;  // whether each of chunk_.origins() may have a match
 };
 
 chunk_search::chunk_search(filter matching, const count_request* counting)

@@ -28,7 +28,7 @@ class chunk_search {
   // With `all_or_none`, it reads the whole chunk if any record may match. Throws logchute::error if
   // the file cannot be read.
   [[nodiscard]] chunk_records read(const reached_chunk& which, bool all_or_none) const;
-  // The same, for a chunk with columns that is in memory.
+  // Reads the records that may match from a chunk that is stored in columns, and is in memory.
   [[nodiscard]] chunk_records read(const chunk_header& header, std::string_view frames) const;
 
  private:
@@ -36,10 +36,11 @@ class chunk_search {
 
   filter matching_;
   required_texts in_messages_;
-  std::vector<required_texts> in_fields_;  // for each condition
+  // The texts that a match must contain, for each condition.
+  std::vector<required_texts> in_fields_;
 
   std::optional<time_intervals> intervals_;  // set only for counting
-  std::vector<record_key> keys_;             // those of the counter and of the conditions
+  std::vector<record_key> keys_;             // the keys that the count or the conditions use
   bool counts_templates_ = false;
 };
 

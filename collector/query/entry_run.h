@@ -15,7 +15,7 @@ struct entry_run {
   record_batch_ptr owner;
   std::string_view bytes;
   std::uint64_t records = 0;  // see records_in()
-  std::uint64_t charge = 0;   // its share of the memory that it keeps alive
+  std::uint64_t charge = 0;  // the part of `owner`'s memory that counts towards the outbox's budget
   priority rank = normal;
   bool fragmented = false;  // it is a single entry, to be sent in fragments
 

@@ -10,7 +10,7 @@
 
 namespace logchute {
 
-// There is never a gap among its batches. Adding a batch looks only at the first record.
+// The newest record batches, with no gap among them. Adding a batch looks only at its first record.
 class history {
  public:
   // History at one moment.
@@ -44,7 +44,7 @@ class history {
     return oversized_ ? weight_of(*oversized_) : 0;
   }
 
-  // The newest record with that number.
+  // Returns the newest record with the sequence number `seq`.
   [[nodiscard]] std::optional<found_record> find(std::uint64_t seq) const;
 
  private:
@@ -52,7 +52,7 @@ class history {
 
   const stream_options& options_;
   std::deque<record_batch_ptr> record_batches_;
-  std::uint64_t weight_ = 0;  // of record_batches_, without oversized_
+  std::uint64_t weight_ = 0;  // the memory of record_batches_, without oversized_
   cursor start_;
   cursor end_;
   std::int64_t latest_dropped_ns_ = INT64_MIN;
@@ -60,7 +60,7 @@ class history {
   // The next two batches are kept even after history has dropped them, since a loss notice may have
   // told a subscriber to fetch them with `logchute show`.
   record_batch_ptr newest_large_;
-  record_batch_ptr oversized_;     // the newest that is larger than half of --history
+  record_batch_ptr oversized_;     // the newest batch that is larger than half of --history
   bool oversized_listed_ = false;  // oversized_ is also in record_batches_
 };
 

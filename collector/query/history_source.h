@@ -7,8 +7,8 @@
 
 namespace logchute {
 
-// It does not keep the batches alive, so a slow search holds no memory. Keep the snapshot for as
-// long as you read forwards.
+// Reads a snapshot of history. It does not keep the batches alive, so a slow search holds no
+// memory. Keep the snapshot for as long as you read forwards.
 class history_source : public batch_source {
  public:
   // `advice` is appended to the text that explains a gap.
@@ -38,7 +38,9 @@ class history_source : public batch_source {
   cursor before_matches_;
   std::string advice_;
   bool searches_ = false;
-  std::deque<position> unreported_starts_;  // each gives an empty step, for the gap before it
+  // Where each queue starts. Each is returned as a step without records, so that the reader can
+  // count the records that are missing before it.
+  std::deque<position> unreported_starts_;
   std::deque<std::weak_ptr<const record_batch>> unsearched_;
   std::weak_ptr<const record_batch> searched_last_;
   std::deque<batch_part> with_matches_;

@@ -36,7 +36,8 @@ void journal_source::read_from(const journal_position& start) {
   restart_jobs();
 }
 
-// Where the chunk with that record starts, or else the last chunk of its queue, or else the end.
+// Returns the start of the chunk that holds record `wanted`. If no chunk does, returns the start of
+// that queue's last chunk, or the journal's end if the journal has nothing from that queue.
 journal_position journal_source::place_of(const logchute::position& wanted) const {
   const auto* newest = index_->last_of(wanted.queue_identity);
   if (newest == nullptr) return index_->end();
@@ -91,7 +92,7 @@ std::optional<journal_run> journal_source::take_run(bool (journal_source::*add_j
     while (!adds_no_more_ && ahead_->wants_more()) adds_no_more_ = !(this->*add_job)();
   } catch (const error&) {
     if (ahead_->empty()) throw;
-    adds_no_more_ = true;  // the error is thrown again when reading gets here
+    adds_no_more_ = true;  // take the earlier jobs first; the error will then come again
   }
   return ahead_->empty() ? std::nullopt : std::optional(ahead_->take());
 }
@@ -134,7 +135,8 @@ std::optional<record_batch_ptr> journal_source::previous() {
 
 bool journal_source::add_previous_chunk() {
   while (listed_.empty() || !search_->may_hold_match(listed_.back().range_summary)) {
-    if (!listed_.empty()) unlisted_.from = unlisted_.to;  // nothing earlier in its range can match
+    // If no chunk up to this one in its range can match, skip those that are not listed yet too.
+    if (!listed_.empty()) unlisted_.from = unlisted_.to;
     listed_.clear();
     if (unlisted_.from < unlisted_.to) {
       list_earlier_chunks();
@@ -185,7 +187,7 @@ void journal_source::start_at(const record_batch& records, std::size_t offset) {
     earliest_match_.ordinal += ordinals_of(decode(each));
     ++before;
   }
-  // Each record that the search has left out has one ordinal.
+  // Also count the records that the search has left out of `records`, one position for each.
   if (!searched_rows_.empty()) earliest_match_.ordinal += searched_rows_[before] - before;
 }
 
@@ -211,7 +213,7 @@ bool journal_source::add_next_chunk() {
   if (index_ && !follows_cursor_ && pass_range()) return true;
   std::optional<reached_chunk> reached = chunks_->peek();
   if (!reached) return false;
-  // The jobs that wait are all in one file, since a reader may use only a few descriptors.
+  // All waiting jobs must read the same file, since a reader may use only a few file descriptors.
   if (ahead_->empty()) file_of_jobs_ = reached->file;
   if (file_of_jobs_.lock() != reached->file) return false;
   const chunk& found = reached->found;
@@ -248,14 +250,15 @@ bool journal_source::pass_range() {
   return true;
 }
 
-// Whether the chunk is one record over the request's limit, with no gap before it.
+// Whether the chunk holds a single record that is larger than read_request::largest, and no records
+// are missing before it.
 bool journal_source::is_too_large(const reached_chunk& which) const {
   const journal_position start = which.found.start();
   return which.found.summary.largest > largest_ && start.records_until(which.found.end()) == 1 &&
          start >= which.from && which.from.records_until(start) == 0;
 }
 
-// Call it for the chunks in their order.
+// Whether the backward search has found no match in this chunk. Ask about the oldest chunk first.
 bool journal_source::is_without_match(const chunk& which) {
   while (!without_match_.empty() && without_match_.front().end < which.end()) {
     without_match_.pop_front();

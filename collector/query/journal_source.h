@@ -57,7 +57,7 @@ class journal_source final : public batch_source {
   void add_search_job(reached_chunk which);
   void add_finished_job(journal_run run);
 
-  // These two return false if they have no job to add now.
+  // The add_*_chunk() functions return false if they have no job to add now.
   bool add_previous_chunk();
   bool add_next_chunk();
   void open_previous_range();
@@ -77,28 +77,30 @@ class journal_source final : public batch_source {
   // While reading, it is the range that comes next.
   std::size_t range_ = 0;
   std::optional<read_ahead> ahead_;
-  bool adds_no_more_ = false;  // until the jobs that wait have been taken
+  bool adds_no_more_ = false;  // true: add no job until the waiting jobs have been taken
 
-  // For searching backwards. A chunk is first unlisted, then listed, and then being searched.
+  // The members for searching backwards. A chunk moves from unlisted_ (bytes whose headers are not
+  // read yet) to listed_, and then to being_searched_.
   std::uint64_t bytes_to_search_ = 0;
   journal_position search_end_;  // no chunk that starts later is searched
   file_part unlisted_;
   std::vector<chunk> listed_;  // the newest is last
   std::deque<chunk> being_searched_;
-  journal_position searched_start_;  // of the chunk that previous() returned last
+  journal_position searched_start_;  // the start of the chunk that previous() returned last
   std::vector<std::uint32_t> searched_rows_;
   journal_position earliest_match_;
-  std::deque<journal_part>
-      without_match_;  // where the search has found no match; the oldest is first
+  // The parts of the journal in which the search has found no match. The oldest is first.
+  std::deque<journal_part> without_match_;
 
   // For reading forwards.
   std::optional<journal_reader> chunks_;
   std::weak_ptr<const chunk_file> file_of_jobs_;
-  journal_position given_end_;   // of the last step
+  journal_position given_end_;   // where the last step that next() returned ends
   bool follows_cursor_ = false;  // the next step is the first one after a cursor
 };
 
-// The newest record with this number. Throws logchute::error if it is in a damaged chunk.
+// Returns the newest record with the sequence number `seq`. Throws logchute::error if it is in a
+// damaged chunk.
 std::optional<found_record> find_in_journal(const std::string& folder, std::uint64_t seq);
 
 constexpr std::string_view earlier_queue_note =

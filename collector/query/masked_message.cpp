@@ -55,7 +55,7 @@ class masked_text {
     number_end_ = (text_ += "{}").size();
   }
 
-  // What comes later cannot change the part that is kept.
+  // Whether the text is so long that more input cannot change the part that finish() keeps.
   [[nodiscard]] bool is_full() const { return text_.size() > longest_masked + 8; }
   std::string finish() && {
     text_.resize(cut_near(text_, longest_masked));

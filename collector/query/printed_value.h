@@ -20,7 +20,7 @@ class printed_value {
   // collector can format for this type (sink/format_reader.h).
   printed_value(std::size_t column, detail::argument_type type, std::string_view spec);
 
-  // Its index among the template's columns.
+  // The index of this value's column, among the columns of its template.
   [[nodiscard]] std::size_t column() const { return column_; }
 
   // can_have() is false if no value of this type can match. find() returns the rows that may match.
@@ -44,9 +44,9 @@ class printed_value {
 
   std::size_t column_;
   std::unique_ptr<format_plan> plan_;   // null for a string that is printed as it is
-  std::optional<digit_format> digits_;  // if it can be searched without printing it
-  std::string letters_;                 // the characters that it can print; empty if unknown
-  std::size_t most_digits_ = SIZE_MAX;  // the most consecutive digits that it can print
+  std::optional<digit_format> digits_;  // set if the numbers can be searched without formatting
+  std::string letters_;  // the characters that the value's text can have; empty if unknown
+  std::size_t most_digits_ = SIZE_MAX;  // the most consecutive digits in the value's text
 };
 
 }  // namespace logchute

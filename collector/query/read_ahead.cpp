@@ -12,7 +12,8 @@ namespace logchute {
 namespace {
 
 constexpr std::uint64_t most_jobs_ahead = 64;
-constexpr std::size_t most_bytes_ahead = 8 * MiB;  // and the result of one job for each thread
+// The limit on results that wait to be taken. Each thread may exceed it by one job's result.
+constexpr std::size_t most_bytes_ahead = 8 * MiB;
 constexpr std::chrono::milliseconds longest_wait_for_helper{10};
 constexpr std::chrono::milliseconds longest_idle_time{200};
 
@@ -93,7 +94,8 @@ class read_ahead::job_queue : public std::enable_shared_from_this<job_queue> {
     }
   }
 
-  // A reader that has stalled must hold neither a helper nor much memory.
+  // Frees all results but the next one, so that a stalled reader holds little memory. Their jobs
+  // will run again.
   void forget_results() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     for (std::size_t i = 1; i < tasks_.size(); ++i) {
       if (!tasks_[i]->result) continue;
@@ -108,7 +110,8 @@ class read_ahead::job_queue : public std::enable_shared_from_this<job_queue> {
     return next == tasks_.end() || bytes_ >= most_bytes_ahead ? nullptr : *next;
   }
 
-  // Both need the lock, and release it meanwhile, which the compiler's analysis cannot follow.
+  // Runs a job with the lock released. The caller must hold the lock. The compiler's analysis
+  // cannot follow that, here or in run_early().
   void run(task& which, platform::mutex_lock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     which.was_started = true;
     lock.unlock();
@@ -134,7 +137,7 @@ class read_ahead::job_queue : public std::enable_shared_from_this<job_queue> {
   platform::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::shared_ptr<task>> tasks_ ABSL_GUARDED_BY(mutex_);
-  std::size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;  // of the results that wait
+  std::size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;  // the memory of the results not yet taken
   bool is_closed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

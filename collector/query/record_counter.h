@@ -17,7 +17,7 @@ struct count_request {
   // Each is "logger", "level", "process", "template" or the text of a record_key.
   std::vector<std::string> keys;
   std::chrono::nanoseconds every{};  // the length of an interval, or 0 for no intervals
-  std::int32_t utc_offset = 0;       // of the clock by which the intervals start
+  std::int32_t utc_offset = 0;       // in seconds; the time zone that intervals align to
   std::uint64_t memory = 32 * MiB;
 };
 

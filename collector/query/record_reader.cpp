@@ -72,7 +72,8 @@ void record_reader::add_gap(read_step& step) const {
   const std::uint64_t seq = step.records->first_seq;
   const std::uint64_t gap = count_gap(request_.after, queue, seq);
   if (step.lost == 0 && gap != 0) step.cause = source_.why_missing(seq - gap, seq - 1);
-  // If the cursor is in another queue, the source's count may include that queue's last records.
+  // If the cursor does not name this queue, the source's count may include the last records of an
+  // earlier queue. So keep the larger count.
   step.lost = request_.after.find(queue) != nullptr ? gap : std::max(gap, step.lost);
 }
 

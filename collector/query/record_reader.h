@@ -27,7 +27,7 @@ struct count_request;
 struct read_request {
   std::optional<journal_position> place;  // only for a journal
   cursor after;
-  std::uint64_t count = 0;  // the last so many matching records, or subscription::all
+  std::uint64_t count = 0;  // how many of the last matches to read, or subscription::all
   // With `count`, a journal's search starts just before this record, and not at the end.
   std::optional<position> before;
 
@@ -36,7 +36,8 @@ struct read_request {
   std::uint64_t largest = UINT64_MAX;       // a journal may leave a larger record unread
   bool borrow = false;                      // lets read_all() skip a copy; see read_step::borrowed
 
-  // If set, a journal may give one record in the place of many; see read_step::weights.
+  // If set, a journal may return one record in place of many that this count treats alike.
+  // read_step::weights then says how many.
   const count_request* counting = nullptr;
 
   static read_request of(const subscription& request, cursor live_start = {});
@@ -52,19 +53,19 @@ struct read_step {
   std::uint64_t lost = 0;    // how many records are missing before the batch, matching or not
   std::string cause;         // why they are missing
 
-  // Only a journal sets these four. See journal_run. A journal may leave out records that cannot
-  // match, but not within a batch if the request has a `place`.
+  // Only a journal sets the next four members, which journal_run explains. A journal may leave out
+  // records that cannot match. If the request has a `place`, it leaves out only whole batches.
   journal_position start;
   journal_position end;
   bool left_unread = false;
   std::vector<std::uint32_t> weights;
 
-  // This is the source's oldest batch of its queue. The reader then counts the gap before the batch
-  // from the request's cursor.
+  // True if this is the oldest batch that the source has of its queue. The reader then uses the
+  // request's cursor to count the records that are missing before the batch.
   bool first = false;
 
-  // If the request allows it, a queue puts the entries here and leaves `records` empty. They are
-  // valid only until the callback returns.
+  // With read_request::borrow, a queue_source puts the entries here and leaves `records` empty.
+  // They are valid only until the callback returns.
   std::string_view borrowed;
 
   // The entries that were asked for.

@@ -9,7 +9,8 @@
 
 namespace logchute {
 
-// The rows of a group have the same origin, the same interval of time, and some equal values.
+// The rows of a group have the same interval of time, the same origin (template, logger, process
+// and thread), and equal values in the columns that a `rule` names.
 class row_groups {
  public:
   // What must be equal for the rows of one template.
@@ -21,7 +22,7 @@ class row_groups {
     enum : std::uint8_t {
       each_alone,
       by_values,
-      with_message,  // the same, but the group's record needs its message
+      with_message,  // like by_values, but the group's record needs its message
     } kind = each_alone;
     std::vector<value> values;
 
@@ -30,10 +31,10 @@ class row_groups {
   struct group {
     stored_chunk::row first;
     std::uint32_t count;
-    std::int64_t time_ns;  // of the first
+    std::int64_t time_ns;  // the time of the first row
   };
 
-  // `rules` has one for each origin.
+  // `rules` has one rule for each of stored_chunk::origins().
   row_groups(std::vector<const rule*> rules, const time_intervals& intervals)
       : rules_(std::move(rules)), intervals_(intervals), latest_(rules_.size()) {}
 
@@ -69,11 +70,12 @@ class row_groups {
 
   std::vector<const rule*> rules_;
   time_intervals intervals_;
-  std::int64_t start_ns_ = 0;  // of the last row's interval
-  std::uint64_t length_ = 0;   // of that interval; 0 before the first row
+  std::int64_t start_ns_ = 0;  // the start of the time interval of the last row added
+  std::uint64_t length_ = 0;   // the length of that interval; 0 before the first row
   std::vector<group> groups_;
   absl::flat_hash_map<key, std::size_t> indexes_;
-  std::vector<latest_group> latest_;  // for each origin
+  // The last group used for each origin (the rows with the same template, logger and thread).
+  std::vector<latest_group> latest_;
   absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> ids_of_pairs_;
 };
 

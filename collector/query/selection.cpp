@@ -83,8 +83,8 @@ classified_batch::classified_batch(record_batch_ptr records, const stream_option
   }
 }
 
-// Moves past the next records with the same origin, and returns how many they are. A burst comes
-// mostly from one logger, and comparing a few bytes is cheaper than decoding.
+// Moves past the next records whose `origin` bytes (process, level and logger) are the same, and
+// counts them. A burst comes mostly from one logger, and comparing is cheaper than decoding.
 std::uint64_t classified_batch::pass_alike(entries& rest, const entry_header& first,
                                            std::string_view origin) {
   if (origin.empty()) return 0;
@@ -127,7 +127,7 @@ void classified_batch::apply_prefilter(const prefilter& prefixes) {
                        });
 }
 
-// Sets admitted_, and returns how many sources the filter admits.
+// Sets admitted_, and returns how many of sources_ (logger, level and process) pass the filter.
 std::size_t classified_batch::admit_sources(const filter& matching) {
   admitted_.assign(sources_.size(), 1);
   if (matching.admits_every_source()) return sources_.size();
@@ -225,7 +225,8 @@ entry_run classified_batch::notice_for(const record& unsearched, priority rank) 
   return run_of(notice, rank);
 }
 
-// Copies the part into a new record, so that a few bytes do not keep a large record in memory.
+// Returns a record that has only `range` of the message. It is a copy, so that a few bytes do not
+// keep a large record in memory.
 entry_run classified_batch::part_of(const record& item, const byte_range& range) const {
   const std::string_view part = range.of(item.message);
   const std::string marker = fmt::format(" [bytes {} of {}; logchute show {}{}]", range.text(),

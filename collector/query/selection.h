@@ -38,7 +38,8 @@ class classified_batch {
   std::span<const entry_run> select(const interest& wanted);
 
  private:
-  // Records for which filter::admits_source() and rank_of() always give the same answers.
+  // Stands for all records with the same logger, level, process and priority.
+  // filter::admits_source() gives the same answer for all of them.
   struct source_class {
     record example;
     priority rank;
@@ -78,7 +79,8 @@ class classified_batch {
 
   std::vector<source_class> sources_;
   std::vector<record_group> groups_;
-  std::optional<std::vector<record_group>> prefiltered_;  // the groups with a literal prefix
+  // The groups that hold a loss notice, or the fixed text with which some search's pattern starts.
+  std::optional<std::vector<record_group>> prefiltered_;
   bool has_loss_ = false;
   bool has_large_ = false;
   std::int64_t earliest_ns_ = INT64_MAX;

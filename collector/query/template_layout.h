@@ -43,7 +43,7 @@ struct template_layout {
   void add_parts(const record_template& stored);
 };
 
-// Most chunks have the same templates as the one before.
+// Keeps the layouts of templates, since most chunks have the same templates as the chunk before.
 class layout_cache {
  public:
   const template_layout& of(const record_template& stored);

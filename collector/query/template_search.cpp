@@ -23,7 +23,8 @@ row_set rows_with(const required_texts& required, Find find) {
   return rows;
 }
 
-// The chunk's directory is read as far as this column only if it is searched.
+// Searches one column as its values would be printed. The column is located in the chunk only when
+// find() is called.
 class printed_column final : public searchable {
  public:
   printed_column(const printed_value& value, stored_chunk& chunk, std::size_t stored_template)
@@ -64,8 +65,8 @@ row_set template_search::find_in_text(std::string_view text) {
   return find_in_sequence(texts, pointers, {text});
 }
 
-// Which fields a line shows, and which it puts in quotes, depends on their values. So this looks
-// for each word of the text by itself.
+// Returns the rows whose message or fields may contain the text. Which fields a line shows, and
+// which it puts in quotes, depends on their values. So this looks for each word separately.
 row_set template_search::find_in_text_or_fields(std::string_view text) {
   row_set rows = row_set::all();
   for (const std::string_view part : copied_parts(text)) {

@@ -16,7 +16,8 @@ class template_search {
 
   // For `--grep`.
   row_set with_texts(const required_texts& required, bool covers_fields);
-  // For a condition on a field. `required` is of its expression, if it has one.
+  // For a condition on a field. If it has a regular expression, `required` lists the texts that a
+  // match must contain.
   row_set with_field(const condition& wanted, const required_texts& required);
 
  private:

@@ -9,7 +9,7 @@ namespace logchute {
 
 struct time_intervals {
   std::chrono::nanoseconds length{};  // 0 if all of time is one interval
-  std::int32_t utc_offset = 0;        // of the clock by which the intervals start
+  std::int32_t utc_offset = 0;        // in seconds; the time zone that intervals align to
 
   [[nodiscard]] std::int64_t start_of(std::int64_t time_ns) const {
     const std::int64_t size = length.count();

@@ -138,7 +138,7 @@ class output_capture::stream {
   std::string to_copy_ ABSL_GUARDED_BY(mutex_);
   bool ended_ ABSL_GUARDED_BY(mutex_) = false;  // the pipe will give nothing more
 
-  // Only the stream's own thread uses the remaining members.
+  // Only the stream's own thread uses the members from here to the end of the class.
   const bool copies_;
   std::optional<platform::output_file> target_;
   reported_problem copy_problem_{"", "; the command's output is still logged"};

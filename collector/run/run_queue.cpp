@@ -14,7 +14,8 @@
 namespace logchute {
 namespace {
 
-// The name is also used for the default file and journal, so it must be valid on every system.
+// Returns the name of a run's queue. The default file and journal use it too, so it must be a valid
+// file name on every system.
 std::string run_queue_name(const std::string& program, std::uint64_t digest) {
   std::string stem = printable(to_utf8(to_path(program).stem()).substr(0, 32));
   std::ranges::replace_if(

@@ -21,7 +21,8 @@ namespace {
 
 constexpr std::uint64_t most_search_records = 1000;
 constexpr std::uint64_t most_message_bytes = 4 * MiB;
-constexpr std::size_t most_search_bytes = 16 * MiB;  // or one record, if that is larger
+// The limit on an answer, unless one record is larger.
+constexpr std::size_t most_search_bytes = 16 * MiB;
 constexpr std::size_t most_crash_reports = 100;
 
 // Parameters -------------------------------------------------------------------------------------
@@ -164,7 +165,8 @@ std::string count(const stored_records& stored, const filter& matching,
                    "rows", rows);
 }
 
-// For `logchute count`, which adds up several sources, and shows bytes that JSON cannot hold.
+// Counts for `logchute count`. The answer is binary, since that command adds up several sources,
+// and shows bytes that JSON cannot hold.
 std::string count_in_binary(const stored_records& stored, const filter& matching,
                             const count_request& grouping) {
   record_counter counter(grouping);

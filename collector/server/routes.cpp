@@ -21,7 +21,7 @@ using std::chrono::steady_clock;
 constexpr std::chrono::seconds longest_needed_wait{10};  // less than our clients wait for an answer
 constexpr std::chrono::seconds longest_optional_wait{2};
 
-// Returns nothing for a Range header that we do not understand, which HTTP says to ignore.
+// Parses a Range header. Returns nothing if we do not understand it: HTTP says to ignore it then.
 std::optional<byte_range> range_in(std::string_view header) {
   constexpr std::string_view unit = "bytes=";
   if (!header.starts_with(unit) || header.find(',') != std::string_view::npos) return std::nullopt;
@@ -134,8 +134,8 @@ slow_reply routes::plan_subscription(const http::pairs& query, const std::string
   }
   const auto make = [this, asked, peer] { return subscribe(asked, peer); };
   if (!asked.follow) return {caught_up(true), make};
-  // A follower gets every record even if the streams are behind, so this wait is optional. Without
-  // it, only the "last N" records would be too old.
+  // The wait for earlier records to be published is optional here. A subscriber that follows gets
+  // every record anyway. Without the wait, its "last N" records would only be too old.
   if (asked.replay_count() != subscription::all) return {caught_up(false), make};
   return {[] { return true; }, make};
 }

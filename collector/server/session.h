@@ -38,8 +38,9 @@ struct peer_info {
   bool may_be_browser = false;
   std::optional<http::status_error> rejection;
   std::shared_ptr<void> slot;   // while held, the connection counts towards the listener's limit
-  descriptor_lease descriptor;  // null on a spare connection, which gets no records
-  std::function<asio::awaitable<std::string>()> open_loopback;  // empty unless the peer is local
+  descriptor_lease descriptor;  // null on a connection over the limit, which gets no records
+  // Opens the listener for `logchute web`. Empty unless the peer is on the local socket.
+  std::function<asio::awaitable<std::string>()> open_loopback;
 };
 
 // A session runs on one engine, which is a thread of the server.

@@ -43,8 +43,8 @@ std::string stream_feed::problem() const {
                                                : "";
 }
 
-// Returns a ticket of the queue that comes after every record so far. The feed's thread does not
-// pause until it has reached that ticket.
+// Returns a value of the queue's ticket counter, which orders records, that is later than every
+// record so far. The feed's thread does not pause until it has published up to that value.
 std::uint64_t stream_feed::await(const mapped_queue& queue) {
   const platform::mutex_lock lock(mutex_);
   is_awaited_.store(true);

@@ -40,7 +40,8 @@ class stream_feed {
   std::atomic<std::uint64_t> bytes_ = 0;
   platform::mutex mutex_;
   std::condition_variable progressed_;
-  // The last batch::completes that has been published, by queue identity.
+  // How far each queue has been published, as a value of its ticket counter (batch::completes). The
+  // key is the queue's identity.
   std::map<std::uint64_t, std::uint64_t> completed_ ABSL_GUARDED_BY(mutex_);
   backlog::consumer_ptr consumer_;
   std::thread thread_;

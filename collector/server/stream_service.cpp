@@ -25,8 +25,8 @@ using asio::ip::tcp;
 using acceptor = asio::basic_socket_acceptor<any_protocol>;
 
 constexpr long most_connections = 1024;  // on each listener
-// A connection beyond that limit is a "spare": it can get the status, but no records. When all
-// spares are in use, the oldest is closed once it has been open for this long.
+// A connection beyond most_connections is a "spare": it can get the status, but no records. When
+// all spares are in use, the oldest is closed once it has been open for this long.
 constexpr auto time_for_spare = 50ms;
 
 // A thread that serves its own share of the sessions.
@@ -63,7 +63,8 @@ asio::ssl::context load_certificate(const stream_options& options) {
         fmt::format("cannot use the certificate {} with the key {}: {}; both must be PEM files",
                     options.tls_certificate, options.tls_key, failure.message()));
   }
-  // OpenSSL has compared the key with the certificate only if both use the same algorithm.
+  // OpenSSL has checked that the key fits the certificate only if both use the same algorithm. This
+  // check covers the other case.
   if (SSL_CTX_check_private_key(context.native_handle()) != 1) {
     ERR_clear_error();
     throw error(fmt::format("cannot use the certificate {} with the key {}; give it its own key",
@@ -206,7 +207,7 @@ class stream_service::impl {
     asio::steady_timer pause(first_engine());
     while (source->is_open()) {
       if (!free_a_spare(place)) {
-        pause.expires_after(1ms);  // new connections wait in the system's queue
+        pause.expires_after(1ms);  // new connections wait in the kernel's listen backlog
         co_await pause.async_wait(asio::use_awaitable);
         continue;
       }
@@ -250,8 +251,8 @@ class stream_service::impl {
     return who;
   }
 
-  // Returns whether a spare is free for the next connection. If none is, it closes the oldest, so
-  // that silent peers cannot keep others out.
+  // Returns whether there is room for one more spare (a connection over the limit, which gets only
+  // the status). If not, it closes the oldest spare, so that silent peers cannot keep others out.
   static bool free_a_spare(listener& place) {
     std::erase_if(place.spares, [](const auto& each) { return each.user.expired(); });
     if (place.spares.size() < spare_connections) return true;
@@ -299,14 +300,15 @@ class stream_service::impl {
   std::atomic<std::uint64_t> writes_ = 0;
 
   std::deque<engine> engines_;
-  asio::thread_pool slow_work_{2};  // after the engines, since its work refers to them
+  // Declared after engines_, and so destroyed before it, since its work refers to the engines.
+  asio::thread_pool slow_work_{2};
 
   listener local_;
   listener loopback_;  // opened when a local peer asks, for a browser
   listener remote_;
   const std::shared_ptr<void> spare_slots_ = std::make_shared<char>();
 
-  // Only the first engine uses the remaining members.
+  // Only the first engine (a thread of the server) uses the next two members.
   std::size_t accepted_ = 0;
   bool closed_ = false;
 };

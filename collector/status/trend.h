@@ -18,7 +18,7 @@ class trend {
   void add(json_view status, std::chrono::steady_clock::time_point now);
 
   series used_bytes;
-  // Both are empty until the same collector has answered twice in a row.
+  // Both rates are empty until the same collector has answered twice in a row.
   series records_a_second;
   series bytes_a_second;
 

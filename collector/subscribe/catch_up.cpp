@@ -116,7 +116,8 @@ class catch_up::refill_step {
           std::exchange(state_.request, {})
               .value_or(read_request{.after = lag_.reached, .live_start = recent_.end}));
     }
-    // Ask before reading. Otherwise records that are stored between the two calls would be missed.
+    // Check how far the journal has got before reading it. In the other order, records that are
+    // stored between the two calls would be missed.
     const bool meets_history = journal_has(recent_.start);
     if (!state_.next) state_.next = state_.reader->next();
     if (state_.next) return give_next(*state_.next);

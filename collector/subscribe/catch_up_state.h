@@ -24,7 +24,7 @@ struct catch_up_state {
   std::optional<journal_source> journal;
   descriptor_lease descriptors;  // for the journal's files
   std::optional<record_reader> reader;
-  std::uint64_t rewinds = 0;  // outbox::lag::rewinds at the last step
+  std::uint64_t rewinds = 0;  // to notice when the place to refill from has moved back
   // A step that has been read, but is held back so that its loss notice does not overtake records.
   std::optional<read_step> next;
 

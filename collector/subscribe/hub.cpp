@@ -122,7 +122,7 @@ std::shared_ptr<subscriber> hub::add_subscriber(const subscription& request, std
 hub::admission hub::subscribe(const subscription& request, std::string peer) {
   interest wanted{filter(request.wanted), request.after, request.part};
   const auto journal = host_.journal();
-  // With a journal, catch_up serves every subscriber that has a cursor.
+  // With a journal, a subscriber that has a cursor is fed by catch_up, and needs no history here.
   const bool reads_history = request.replay_count() != 0 && (!journal || request.after.empty());
 
   platform::mutex_lock lock(mutex_);

@@ -20,7 +20,7 @@ namespace logchute {
 // Safe to share between threads, but only one thread may publish.
 class hub {
  public:
-  // The number of searches is limited because each has its own cache in RE2.
+  // The limit on subscribers that search. Each search has its own cache in RE2, which takes memory.
   static constexpr std::size_t most_searches = 128;
 
   hub(const stream_options& options, const stream_host& host);
@@ -47,9 +47,11 @@ class hub {
   std::shared_ptr<running_query> start_query(query_runner::query work);
   [[nodiscard]] std::size_t running_queries() const { return queries_.running(); }
 
-  // See history::snapshot_after(). Without a cursor, it tells only where history starts and ends.
+  // Returns the next few batches of history after the cursor. Without a cursor, the result says
+  // only where history starts and ends.
   [[nodiscard]] history::snapshot history_after(const cursor& reached = {}) const;
-  // Lets a subscriber that was behind get new records again, if it stands at the end of history.
+  // Lets a subscriber that was behind get new records directly again, if it has reached the end of
+  // history. Returns whether it did. `rewinds` is from outbox::lag.
   bool rejoin(subscriber& behind, std::uint64_t rewinds);
 
   [[nodiscard]] std::optional<found_record> find_in_history(std::uint64_t seq);
@@ -74,7 +76,8 @@ class hub {
   replay replay_{*this};
 
   mutable platform::mutex mutex_;
-  history history_ ABSL_GUARDED_BY(mutex_);  // all formatted while there are subscribers
+  // While there are subscribers, it has no log call that is still unformatted.
+  history history_ ABSL_GUARDED_BY(mutex_);
   expander publishers_expander_;
   // The list is replaced and never changed, so a copy of the pointer can be used without the lock.
   std::shared_ptr<const subscriber_list> subscribers_ ABSL_GUARDED_BY(mutex_);

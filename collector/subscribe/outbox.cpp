@@ -38,7 +38,7 @@ void outbox::replay(std::span<const entry_run> runs, instant now) {
 
 void outbox::push(std::span<const entry_run> runs, const position& end, instant now) {
   if (is_behind(high)) return;
-  // A subscriber that has just rejoined may already have got these records from history.
+  // A subscriber that has just caught up may already have got these records from history.
   const position* known = rewinds_ != 0 ? pushed_.find(end.queue_identity) : nullptr;
   const position before = known != nullptr ? *known : position{};
   position live = end;
@@ -132,7 +132,8 @@ void outbox::remove(sub_queue& from, const sub_queue::iterator& which) {
   from.erase(which);
 }
 
-// `even_in_flight` allows evicting a partly sent record, and the large record outside the budget.
+// Evicts one run of records, and returns false if it cannot. `even_in_flight` also allows a partly
+// sent record, and the one large record that does not count towards the budget.
 bool outbox::evict_one(bool even_in_flight) {
   const auto evict_at = [this](sub_queue& queue, const sub_queue::iterator& victim) {
     evict(*victim, "was shed, as this subscriber fell behind");
@@ -230,7 +231,7 @@ void outbox::refill(std::span<const entry_run> runs, position end, instant now) 
     account_for(queues_[each.rank].emplace_back(
         queued_run{each, replaying_ ? ++replayed_ : arrivals_++, now}));
   }
-  // Without this allowance, the next push() would defer these records again.
+  // Raise the limit for now. Otherwise the next push() would evict these records again.
   if (!runs.empty() && charged() > options_.budget) replay_allowance_ = charged();
 }
 
@@ -301,7 +302,8 @@ void outbox::take_notices(frame_batch& out) {
     auto text = std::make_shared<record_batch>();
     append_loss(text->bytes, each.seq != 0 ? each.seq : std::ranges::min(here.next),
                 loss_now(each.records), each.cause);
-    // `here` is past the records of all these notices, so only the last notice may carry it.
+    // A client resumes from a frame's position. `here` is past the records of all these notices, so
+    // only the last notice may have it.
     out.frames.push_back({each.kind, &each == &notices_.back() ? here : position{}});
     add_piece(out, text, text->bytes.view());
   }

@@ -85,7 +85,8 @@ class outbox {
   // Empties the outbox, which then wants all records after the cursor, in order.
   void start_behind(cursor after);
   void fall_behind(priority from);
-  // Returns a lag only if the outbox is behind, has little left to send, and is being read.
+  // Says where catch_up should refill from. Returns nothing unless the outbox is behind, has little
+  // left to send, and is being read.
   [[nodiscard]] std::optional<lag> wants_more() const;
   void refill(std::span<const entry_run> runs, position end, instant now);
   // Whether the sub-queues that are behind have been refilled exactly up to `end`.
@@ -143,7 +144,7 @@ class outbox {
   const bool has_journal_;
   std::array<sub_queue, 3> queues_;
   std::vector<notice> notices_;
-  cursor pushed_;  // the end of what has been offered
+  cursor pushed_;  // how far push() and refill() have got in each queue
   std::int64_t arrivals_ = 0;
   summary counts_;
 
@@ -151,11 +152,12 @@ class outbox {
   std::uint64_t exempt_ = 0;  // the charge of the one large record outside the budget, or 0
   std::uint64_t replay_allowance_ = 0;  // extra budget, until the earlier records have been sent
 
-  std::size_t first_behind_ = priorities.size();  // the highest priority that is behind
+  std::size_t first_behind_ = priorities.size();  // this priority and all lower ones are behind
   std::uint64_t rewinds_ = 0;
-  // Whether take() was called since the last rewind. A stalled subscriber must not be refilled.
+  // Whether take() was called since records were last evicted to be read again later. A stalled
+  // subscriber must not be refilled.
   bool taken_from_ = false;
-  bool replaying_ = false;  // the refills are the earlier records that the subscriber asked for
+  bool replaying_ = false;  // refill() is adding the earlier records that were asked for
   std::int64_t replayed_ = INT64_MIN;
 
   // The next three members describe the run at the front of the low sub-queue: how many of its

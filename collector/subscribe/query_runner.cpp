@@ -64,7 +64,8 @@ running_query::outcome query_runner::run(stored_records stored, const query& wor
   });
   return {.answer = work(stored)};
 } catch (const search_abandoned&) {
-  return {.failure = "the collector is stopping"};  // the other cause is that the client has left
+  // A query is also abandoned when its client leaves, but then nobody reads this text.
+  return {.failure = "the collector is stopping"};
 } catch (const std::exception& failure) {
   return {.failure = failure.what()};
 }

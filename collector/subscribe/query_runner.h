@@ -45,7 +45,7 @@ class query_runner {
  public:
   using query = std::function<std::string(stored_records&)>;
 
-  // This also limits the queries' memory. A query counts until its answer has been sent.
+  // This limit also bounds the queries' memory. A query counts until its answer has been sent.
   static constexpr std::size_t most_queries = 12;
 
   explicit query_runner(search_scheduler& turns) : turns_(turns) {}

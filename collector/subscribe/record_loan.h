@@ -6,12 +6,13 @@
 
 namespace logchute {
 
-// The record stays in memory for as long as `keep` lives, unless memory runs short.
+// A stored record that is lent to a download. It stays in memory for as long as `keep` lives,
+// unless memory runs short.
 struct record_loan {
   std::weak_ptr<const record_batch> owner;  // lock it before you read the message
   std::string_view message;
   std::shared_ptr<void> keep;
-  std::string_view plain_entry;  // which holds the message
+  std::string_view plain_entry;  // the whole entry, of which `message` is a part
 };
 
 // Thrown if the record has left history, and the journal has not stored it yet.

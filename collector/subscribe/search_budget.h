@@ -13,7 +13,7 @@ class search_budget {
  public:
   using clock = std::chrono::steady_clock;
 
-  // `sharers` is how many budgets divide the thread's time.
+  // Returns when this search must stop. `sharers` is how many searches share the thread's time.
   [[nodiscard]] clock::time_point deadline(clock::time_point now, std::size_t sharers) {
     const auto count = static_cast<clock::rep>(sharers);
     const clock::duration earned = (now - std::min(now, updated_)) / (2 * count);

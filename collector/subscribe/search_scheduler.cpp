@@ -40,7 +40,8 @@ void search_scheduler::slot::yield(std::string_view text) {
   platform::mutex_lock lock(owner_.mutex_);
   text_ = text;
   if (std::chrono::steady_clock::now() - started_ < time_slice) return;
-  // This search's own text is not counted, so that one very large text cannot block the others.
+  // Keep the turn if the waiting searches hold too much memory. This search's own text is not
+  // counted, so that one very large text cannot block the others.
   if (owner_.held_by_slots() > most_held_by_searches + text.size()) return;
   owner_.end_turn();
   owner_.wait_for_turn(*this, lock);
@@ -51,7 +52,7 @@ std::uint64_t search_scheduler::held_by_slots() const {
   std::uint64_t total = 0;
   for (const slot* each : slots_) {
     const std::string_view text = each->text_;
-    // A small text is part of a record batch of about 1 MiB.
+    // A small text keeps its whole record batch in memory, so it counts as 1 MiB.
     if (!text.empty() && seen.insert(text.data()).second) {
       total += std::max<std::uint64_t>(text.size(), MiB);
     }

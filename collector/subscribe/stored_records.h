@@ -29,11 +29,11 @@ class stored_records {
   // A subscription from this cursor gets the records that came later.
   [[nodiscard]] const cursor& end() const { return recent_.end; }
 
-  // Returns a note if the journal does not reach as far back as the filter.
+  // Counts the matches. Returns a note if the journal does not reach back to the filter's start.
   std::string count(const filter& matching, record_counter& into) const;
 
-  // Call only one of the next three functions. Each reads one source: the journal if that has older
-  // records than history, or else history.
+  // Call only one of times(), read_from() and read_before(). Each reads one source: the journal if
+  // that has older records than history, or else history.
 
   // The earliest and the latest time of a record. Nothing if there are no records.
   std::optional<std::pair<std::int64_t, std::int64_t>> times();

@@ -22,8 +22,8 @@ class stream_memory : public memory_meter {
   // Keeps a batch alive for as long as the result lives, unless memory runs short.
   std::shared_ptr<void> lend(record_batch_ptr records);
 
-  // If memory is over the limit, ends all loans. It then evicts records from the outboxes that are
-  // furthest behind. `exempt` is how many of the counted bytes the limit does not apply to.
+  // If memory is over the limit, frees the batches that lend() keeps. It then evicts records from
+  // the outboxes that are furthest behind. `exempt` bytes do not count towards the limit.
   void enforce_limit(const subscriber_list& all, std::uint64_t exempt, instant now);
 
  private:

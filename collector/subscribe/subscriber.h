@@ -47,17 +47,18 @@ class subscriber {
   // Accepts no newer records. After the waiting records, the stream ends with a frame of this kind.
   void finish(frame_kind last);
 
-  // The engine calls this group of functions. `wake` is called under the lock, on any thread.
+  // The server's thread calls the next four functions. `wake` runs under the lock, on any thread.
   void on_wake(std::function<void()> wake);
   state take(std::size_t room, instant now, frame_batch& out);
-  // The engine must call take() by this time, even if the subscriber is idle.
+  // The server's thread must call take() by this time, even if the subscriber is idle.
   [[nodiscard]] instant heartbeat_due() const { return heartbeat_due_; }
   void leave();
 
   // catch_up calls this group of functions.
   std::optional<outbox::lag> wants_more();
   [[nodiscard]] catch_up_state& catch_up_progress() { return catch_up_state_; }
-  // Calls change(outbox&) under the lock, unless outbox::rewinds() is no longer `rewinds`.
+  // Calls change(outbox&) under the lock, unless the place to refill from has moved back since the
+  // caller read `rewinds` from outbox::lag.
   void update(std::uint64_t rewinds, const std::function<void(outbox&)>& change);
 
   // Calls use(outbox&) under the lock.
@@ -75,7 +76,7 @@ class subscriber {
   const std::string peer_;
   const bool follows_;
   const std::function<void()> ask_for_more_;
-  instant heartbeat_due_{};        // only the engine uses it
+  instant heartbeat_due_{};        // only the server's thread uses it
   catch_up_state catch_up_state_;  // only catch_up uses it, once the subscriber has started
   search_budget search_budget_;    // only the publisher uses it
   std::atomic<bool> left_ = false;

@@ -1,7 +1,7 @@
 // Talks to the collector, as docs/protocol.md describes.
 
-// The token leaves the address at once, so that the address is safe to share. Local storage lets
-// other tabs use the token. It belongs to this port, whereas a cookie would go to every port.
+// Remove the token from the address at once, so that the address is safe to share. Local storage
+// lets other tabs use the token. It belongs to this port, whereas a cookie would go to every port.
 const givenToken = new URLSearchParams(location.hash.slice(1)).get("token");
 history.replaceState(null, "", location.pathname + location.search);
 window.addEventListener("hashchange", () => location.reload());
@@ -52,6 +52,6 @@ export function parseJson(text) {
 
 export const millisecondsOf = (ns) => Number(BigInt(ns) / 1_000_000n);
 
-// Names a record, for the collector and in the address.
+// A record's "place" names it, in requests to the collector and in the page's address.
 export const placeOf = (record) => `${record.queue}-${record.seq}`;
 export const placeAfter = (record) => `${record.queue}-${record.seq + (record.lost ? 0 : 1)}`;

@@ -23,7 +23,7 @@ export function filterBy(key, value, { exclude = false } = {}) {
   change(changes);
 }
 
-// An address may have a value that the list does not offer. The list then gets it as an option.
+// Selects `value` in a list. If the list lacks that value, it is added as an option.
 export function choose(select, value, label = value) {
   select.querySelector(".other")?.remove();
   if (![...select.options].some((option) => option.value === value)) {
@@ -52,7 +52,8 @@ function showChips(range) {
       chip(prefix + value, { [key]: all.filter((each) => each !== value) }),
     );
   };
-  // In a narrow window the boxes of these filters are folded away, so the filters have chips too.
+  // A chip is a label that shows a filter, and removes it on a click. In a narrow window, the input
+  // boxes are hidden, so their filters get chips too.
   const folded = (key, text) =>
     view().has(key) && chip(`${text} ${view().get(key)}`, { [key]: null }, "folded");
   fill(
@@ -68,7 +69,7 @@ function showChips(range) {
   }
 }
 
-const typing = new Map(); // the timer of each box whose text is not in the view yet
+const typing = new Map(); // a timer for each input box whose text is not applied yet
 
 export function showControls() {
   const get = (key) => view().get(key) ?? "";
@@ -85,7 +86,7 @@ export function showControls() {
   setText(byId("zone"), zoneName());
 }
 
-// All that is typed in one visit to a box is one step for the Back button.
+// Updates the view as the user types. One visit to a box is one step for the Back button.
 function followTyping(key) {
   let typedView;
   byId(key).addEventListener("input", () => {
@@ -100,7 +101,8 @@ function followTyping(key) {
   byId(key).addEventListener("focus", () => (typedView = null));
 }
 
-// The collector checks a condition first, so that a wrong one stays in the box to be corrected.
+// Adds each typed condition to the view. The collector checks it first, so that a wrong one stays
+// in the box to be corrected.
 function followConditions() {
   const box = byId("where");
   const check = new Task(byId("where-notice"));

@@ -1,6 +1,6 @@
 // Writes what the user typed or clicked as the collector's expressions, globs and conditions.
 
-// The result suits both RE2 and JavaScript.
+// Escapes text for use in a regular expression. The result suits both RE2 and JavaScript.
 export function quoted(text) {
   const hex = (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
   return text.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&").replace(/\p{Cc}/gu, hex);
@@ -28,7 +28,8 @@ export function templateExpression(template) {
   return `(?ms)\\A${body}${mayBeCut || body.endsWith(".*") ? "" : "\\r?$"}`;
 }
 
-// A character that has a meaning in a glob, or in the list of loggers, becomes "any character".
+// Makes a glob for a logger's name. A character that is special in a glob, or in the list of
+// loggers, becomes "?".
 export const globOf = (name) => name.replace(/^-|[ ,*?[\\\p{Cc}]/gu, "?");
 
 export const OWN_KEYS = ["thread", "pid", "file", "line"];

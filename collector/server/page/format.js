@@ -41,7 +41,7 @@ export const dateTime = (ms) =>
   new Date(ms + utcOffset()).toISOString().slice(0, 23).replace("T", " ");
 export const clockTime = (ms) => dateTime(ms).slice(11, 19);
 
-// Leaves out what is zero in both times, and a date that repeats.
+// Formats a range of times. It omits milliseconds if both are 0, and a date that repeats.
 export function timeRange(from, to) {
   const end = from % SECOND || to % SECOND ? 23 : 19;
   const [first, last] = [from, to].map((each) => dateTime(each).slice(0, end));

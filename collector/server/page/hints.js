@@ -30,7 +30,7 @@ function likeness(first, second) {
   return shared.length / Math.max(a.length, b.length);
 }
 
-// Returns "" if some record has the key.
+// Returns a hint if no record has the key, or else "".
 export async function explainKey(ask, key) {
   const { records } = await ask("/search", { n: 200, cut: 1 });
   noteKeys(records);
@@ -42,7 +42,7 @@ export async function explainKey(ask, key) {
   return `No record has the key "${key}". The nearest keys are ${nearest.join(", ")}.`;
 }
 
-// Returns a sentence, or "".
+// Returns a sentence that says why the search finds nothing, or "".
 export async function explainSilence(ask) {
   if (/^\/.+\/[a-z]*$/.test(view().get("text"))) {
     return view().has("regex")

@@ -12,7 +12,8 @@ const LEVELS = ["critical", "error", "warning", "info", "debug", "trace"];
 const LEAST_HEIGHT = 0.04; // so that one error shows among a million records
 const BAR_PX = 9;
 const TICK_PX = 110;
-const QUICK_COUNT_MS = 150; // a slower count is brought up to date only at its end
+// If counting takes longer than this, a refresh counts only the newest bars again.
+const QUICK_COUNT_MS = 150;
 
 const STEPS = [
   [1, [1, 2, 5, 10, 20, 50, 100, 200, 500]],
@@ -237,7 +238,7 @@ export class Histogram {
     const [from, to] = this.#timesOf(this.#chosenBars());
     const hasChoice = this.#choice !== null;
     this.#release();
-    // The collector includes the whole last millisecond.
+    // `until` includes the whole millisecond that it names, so subtract 1.
     if (hasChoice)
       change({ since: new Date(from).toISOString(), until: new Date(to - 1).toISOString() });
   }

@@ -4,15 +4,15 @@ import { Refusal, get, parseJson, sleep } from "./api.js";
 
 // The list draws this many ordinary records at once after a quiet time, and as many errors.
 const BURST_ROWS = 1000;
-const ROWS_A_TICK = 100; // in the long run
+const ROWS_A_TICK = 100; // the average limit, once a burst is used up
 
 // Errors and the collector's own warnings, such as loss notices, are never skipped.
 const IMPORTANT =
   /^ *\{"seq":\d+,"time":"[^"]*","level":"(?:error|critical|warning","logger":"logchute)"/;
-// The collector ends the start of a large message with this.
+// The mark that the collector appends when it sends only the start of a large message.
 const CUT_MARK = / \[bytes \S+ of (\d+); logchute show (\d+)(?: --queue .+)?\]$/;
 
-// A large record may come in fragments if --large-size is small. Its first stands for it.
+// If --large-size is small, a record may come in fragments. The page shows only the first one.
 const isLaterFragment = (line) => line.endsWith("e}") && JSON.parse(line).offset > 0;
 
 function parseRecord(line) {
@@ -27,8 +27,8 @@ function parseRecord(line) {
 export class LiveRecords {
   waiting = 0;
   #recent = []; // lines
-  #important = []; // the older lines that are kept, each with the number skipped before it
-  #skipped = 0; // between #important and #recent
+  #important = []; // older errors and loss notices, each with the count of lines skipped before it
+  #skipped = 0; // the lines skipped between #important and #recent
   #overflowed = false;
   #room = { recent: BURST_ROWS, important: BURST_ROWS };
 
@@ -77,7 +77,7 @@ export class LiveRecords {
   #skipAllBut(recent, important) {
     for (const line of this.#recent.splice(0, this.#recent.length - recent)) {
       if (IMPORTANT.test(line)) {
-        // Without the copy, the line would keep the whole piece of the stream that it came in.
+        // Copy the line. As a substring, it would keep a whole piece of the response in memory.
         this.#important.push({ skipped: this.#skipped, line: structuredClone(line) });
         this.#skipped = 0;
       } else {
@@ -94,7 +94,7 @@ export class LiveRecords {
     this.#control = null;
   }
 
-  // Goes on from where it was, so that nothing repeats and the collector announces any gap.
+  // Subscribes from the last cursor, so that no record repeats and the collector announces any gap.
   async start() {
     if (this.#control) return;
     const { signal } = (this.#control = new AbortController());
@@ -103,7 +103,7 @@ export class LiveRecords {
         await this.#read(signal);
         if (this.#filters.has("until")) return;
       } catch (failure) {
-        // The header tells of a collector that has gone.
+        // Just try again if the collector has gone. The page's header tells the user.
         if (signal.aborted || !(failure instanceof Refusal)) continue;
         this.#onRefusal(failure.message);
         if (failure.status !== 503) return;
@@ -118,7 +118,7 @@ export class LiveRecords {
 
     const reader = answer.body.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = "";
-    let batch = []; // held back until its cursor comes
+    let batch = []; // lines that wait for the next cursor line
     for (let chunk; !(chunk = await reader.read()).done && !signal.aborted;) {
       const lines = chunk.value.split("\n");
       lines[0] = unfinished + lines[0];

@@ -76,7 +76,7 @@ function onStatus(status) {
   if (!document.hidden) histogram.refresh(status.read_records);
   if (status.deaths === deaths) return;
   deaths = status.deaths;
-  if (!byId("reports").firstChild) draw(); // a report that is being read stays as it is
+  if (!byId("reports").firstChild) draw(); // do not redraw while a crash report is open
 }
 
 function onKey(event) {
@@ -96,7 +96,7 @@ for (const tab of TABS) {
   });
 }
 byId("in-log").addEventListener("click", () => {
-  drawnFrom.delete("mark"); // the list may have scrolled away from the record
+  drawnFrom.delete("mark"); // scroll to the open record again
   change({ ...NO_FILTERS, tab: null, record: view().get("record") });
 });
 document.addEventListener("visibilitychange", () => drawTabs(currentTab()));

@@ -161,7 +161,8 @@ export class RecordList {
   #trim(end) {
     let over = this.#rows.childElementCount - KEPT_ROWS;
     if (over <= 0) return false;
-    // The row at the end tells where the next page starts, so it should be an ordinary record.
+    // The record in the row at this end says where the next page starts. So go on removing rows, up
+    // to one page more, until that row is an ordinary record.
     for (; over > 0 || (over > -PAGE_ROWS && !isOrdinary(this.#rows[end])); over--) {
       this.#rows[end].remove();
     }

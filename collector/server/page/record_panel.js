@@ -12,7 +12,7 @@ import { change, view } from "./view.js";
 
 const SHOWN_BYTES = 256 * 1024;
 const COPIED_BYTES = 4 * 1024 * 1024;
-const NEIGHBOURS = 8; // on each side
+const NEIGHBOURS = 8; // how many records to show before and after the open one
 
 // Returns nothing if the collector no longer has the record.
 async function fetchRecord(ask, place, cut) {
@@ -42,7 +42,7 @@ function messageBox(record) {
   ];
 }
 
-// A name and its value. With a `key`, the value is a filter.
+// Returns the elements that show a name and its value. With a `key`, the user can filter by it.
 function property(name, value, key) {
   if (value === undefined || (value === "" && key === "logger")) return [];
   const text = `${value}`;

@@ -10,7 +10,7 @@ const LONGEST_NAME = 120;
 const records = new WeakMap();
 export const recordOf = (row) => records.get(row);
 
-// Names often differ only at their ends, so the middle is what goes.
+// Shortens a long name in the middle, since names often differ only at their ends.
 const shortName = (name) =>
   name.length > LONGEST_NAME ? `${name.slice(0, 60)}…${name.slice(-60)}` : name;
 
@@ -71,7 +71,8 @@ export function lineOf(record) {
   return `${withoutLineEnd(record.text)} ${mark}\n`;
 }
 
-// Returns no rows if the user has selected only a part of a cell, which is then copied as it is.
+// Returns the rows to copy. There are none if only a part of a cell is selected, which the browser
+// then copies as it is.
 function selectedRows() {
   const selection = getSelection();
   if (selection.isCollapsed) return [document.activeElement].filter(recordOf);

@@ -13,7 +13,7 @@ const MOST_ROWS = 100;
 
 export const countedKey = () => view().get("by") ?? "template";
 
-// A source line names a log call exactly. Without one, the template's text has to do.
+// Shows a template's records. It filters by the source line if that is known, or else by the text.
 function filterByTemplate(template, source) {
   const [, file, line] = /^(.+):(\d+)$/.exec(source) ?? [];
   if (!file) return change({ tab: null, regex: "1", text: templateExpression(template) });
@@ -25,7 +25,8 @@ function groupRow(key, { values, count, source }, largest, total) {
   const [value] = Object.values(values);
   const text = `${value}`;
   const choose = () => (key === "template" ? filterByTemplate(text, source) : filterBy(key, text));
-  // A template that was made by masking numbers has lost the numbers of its colours too.
+  // The collector makes some templates by replacing numbers with {}, even in colour codes. Remove
+  // those broken codes.
   const name = text.replace(/\x1b\[[{};]*m/g, "") || '""';
   const row = button(
     "group",
