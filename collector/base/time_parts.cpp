@@ -272,8 +272,8 @@ class time_reader {
 
   re2::StringPiece rest_;
   time_parts parts_;
-  // Set by a shift without a sign, such as "10m". Alone it means the past, but beside a date it is
-  // unclear.
+  // Set by a relative time without a sign, such as "10m". Alone, that means the past. Beside a
+  // date, its direction is unclear.
   bool lacks_direction_ = false;
 };
 

@@ -23,7 +23,7 @@ class flight_recorder {
   explicit flight_recorder(const mapped_queue& queue) : queue_(queue) {}
 
   // Keeps each process's newest records from a batch, which must not have been released yet.
-  // `passed` is scanner::passed() for that batch.
+  // `passed` has the address of each entry that was read for the batch, even those left out of it.
   void note(const batch& records, std::span<const char* const> passed);
 
   // Returns the last records of the process that has these writer ids, formatted, as plain entries

@@ -16,7 +16,8 @@ constexpr std::chrono::seconds longest_wait_for_answer{1};
 // Stores the system's answer, if there is one, in a locked slot. Returns the end to report, if any.
 std::optional<writer_end> store_end(layout::writer_slot& slot,
                                     const std::optional<platform::process_end>& answer) {
-  // After the crash handler has stored a signal, another handler may have called exit().
+  // If the crash handler has stored a signal, a non-zero exit code does not replace it: another
+  // signal handler may have called exit() afterwards.
   if (answer && (slot.cause.load() == 0 || answer->signal != 0 || answer->exit_code == 0)) {
     if (is_clean(*answer, slot.state.load())) return {};
     if (answer->signal == 0) slot.state.fetch_or(writer_state::cause_is_exit_code);
@@ -57,7 +58,7 @@ bool watched_writer::learn_end(const mapped_queue& queue, death_log& log, clock:
   platform::process_state state = ask_system ? ask_system() : platform::process_state{};
   if (state.now == phase::running) {
     // The process runs without its lock, so it has called exec() or closed the lock's descriptor.
-    state.end.emplace();  // that counts as a clean end
+    state.end.emplace();  // an empty process_end counts as a clean end
   } else if (const auto child = log.child();
              child && is_local && (child->pid == 0 || child->pid == pid)) {
     if (!child->end && now < *gone_at + 5 * longest_wait_for_answer) return true;

@@ -247,7 +247,8 @@ void expander::expand_deferred(const entry& deferred, byte_buffer& out) {
   } else {
     append_extra(extras_, extra_tag::printed_fields, plan.printed_fields());
   }
-  // Drop the template and the fields if they do not fit. That takes a source location of many KiB.
+  // Leave out the format string and the fields if the extras would exceed 64 KiB. That happens only
+  // with a source location of many KiB.
   if (body.header.extras_size + extras_.size() > UINT16_MAX) extras_.clear();
   body.header.extras_size += static_cast<std::uint16_t>(extras_.size());
 

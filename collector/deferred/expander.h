@@ -47,7 +47,7 @@ class expander {
     std::string site;
     detail::argument_types types = 0;
     const format_plan* plan = nullptr;  // null if the one argument is the message
-    bool needs_list = false;            // for the plan's fields or for the MDC values
+    bool needs_list = false;            // whether a field_list must hold fields or MDC values
     std::string_view mdc;               // points into `context`
     detail::entry_template layout;
 
@@ -66,8 +66,8 @@ class expander {
   // Formats a call that needs a field_list, because its message does not show all its fields.
   void append_with_list(const known_call& known, const entry& call, const argument_values& args,
                         std::size_t room, std::string_view after_arguments, byte_buffer& out);
-  // Both return null if the definitions are invalid. call_at() tries places_, and then find_call(),
-  // which searches calls_.
+  // Both return the known_call that describes `call`, or null if its definitions are invalid.
+  // call_at() first tries the cache of addresses (places_). find_call() searches by content.
   const known_call* call_at(const entry& call, const call_surroundings& block);
   const known_call* find_call(const entry& call, const call_surroundings& block);
   void forget_all();

@@ -25,9 +25,9 @@ class field_editor {
   // Appends the plain entries, with the rules applied. A loss notice cannot have fields.
   void append_edited(std::string_view plain_entries, byte_buffer& out);
 
-  // Like append_call(), with the rules applied. Returns false, having done nothing, if the rules
-  // affect fields that come from the call's definitions. The caller must then format the call, and
-  // edit that.
+  // Appends a call unformatted, with the rules applied. Returns false, having done nothing, if the
+  // rules affect fields that come from the call's definitions. The caller must then format the
+  // call, and edit the result.
   bool try_append_call(const entry& call, const call_surroundings& block, expander& expand,
                        byte_buffer& out, copied_definitions& known);
 

@@ -163,7 +163,8 @@ struct format_plan::step {
 
   std::uint32_t text_size = 0;
   std::uint32_t room;
-  std::uint16_t place_at = no_place;  // the offset of this step's printed_field, if it has one
+  // The offset in printed_fields() at which to note where the value was printed, if it is a field.
+  std::uint16_t place_at = no_place;
   std::uint8_t argument;
   std::uint8_t precision;
   argument_type type;

@@ -18,15 +18,15 @@ struct format_field;
 }
 
 struct argument_values {
-  // A number's bits, or the size of a string or a text.
+  // For each argument: the bits of a number, or the size of an argument_type::string or ::text.
   std::array<std::uint64_t, detail::max_arguments> bits;
-  std::array<const char*, detail::max_arguments> strings;  // set only for a string or a text
+  std::array<const char*, detail::max_arguments> strings;  // not set for a number
 };
 
 class format_plan {
  public:
-  // The types must be valid. Any format is accepted: a format that is not portable is printed
-  // unchanged, after "[logchute: cannot format]" and before its arguments.
+  // The types must be valid. If the sink would not have deferred this format (see format_reader.h),
+  // it is printed unchanged, after "[logchute: cannot format]" and before its arguments.
   explicit format_plan(const detail::typed_format& format);
   format_plan(const format_plan&) = delete;
   format_plan& operator=(const format_plan&) = delete;

@@ -27,8 +27,8 @@ class file_set {
     live_file* file;
     std::string_view entries;
   };
-  // Returns the run that starts at the first entry. It ends before any later entry whose number is
-  // `until_seq` or more.
+  // Returns the leading entries that all go to the same file. The run ends before any later entry
+  // whose sequence number is `until_seq` or more.
   file_run first_run(std::string_view plain_entries, std::uint64_t until_seq);
   // Sorts the entries into each file's live_file::assigned. Returns the files that got any, in the
   // order in which to write them.
@@ -58,7 +58,7 @@ class file_set {
   const bool takes_all_;
 
   std::unordered_map<std::string, live_file> by_path_;
-  // The same files, by a hash of the logger and process names.
+  // The files of by_path_, by a hash of the logger and process names.
   std::unordered_map<std::uint64_t, live_file*> by_names_;
   std::vector<live_file*> open_;
   std::vector<live_file*> written_to_;

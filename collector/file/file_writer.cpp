@@ -130,7 +130,7 @@ void file_writer::skip_written(live_file& file, std::string_view& run, pending_w
     cut_short.offset = offset;
     if (!renamed) file.known.line_end = offset;
   }
-  // Forget the file, so that bytes appended later are never mistaken for part of that write.
+  // Clear the file's id, so that later bytes are never mistaken for part of the interrupted write.
   if (!same || offset >= state.size) cut_short.file = {};
 }
 

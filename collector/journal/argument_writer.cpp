@@ -29,8 +29,7 @@ std::optional<argument_rules> rules_for(const detail::defined_call& call) {
   for (std::size_t i = 0; i < rules.size(); ++i) {
     if (!shape.shows(i)) return {};
   }
-  // The format is portable (sink/format_reader.h), so it prints each argument at most once, and
-  // cuts no string.
+  // The format was checked above: it prints each argument at most once, and cuts no string.
   for (const detail::format_field& field : shape.printed) {
     argument_rule& rule = rules[field.argument];
     if (rule.type == float32 || rule.type == float64) rule.digits = {rule.type == float32, field};

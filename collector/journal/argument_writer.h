@@ -60,7 +60,7 @@ class argument_columns {
   void copy_added(dictionary_hints& hints);
 
   [[nodiscard]] std::size_t size() const { return columns_.size(); }
-  // Call it only once.
+  // Writes all the columns. Call it only once.
   void write(column_writer& out, dictionary_hints& hints);
 
  private:

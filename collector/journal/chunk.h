@@ -24,7 +24,7 @@ constexpr std::int64_t ns_per_second = 1'000'000'000;
 struct chunk_summary {
   std::int64_t earliest_ns = INT64_MAX;
   std::int64_t latest_ns = INT64_MIN;
-  std::uint32_t levels = 0;   // bit N for level N, and loss_bit
+  std::uint32_t levels = 0;   // bit N if a record has level N; loss_bit for a loss notice
   std::uint32_t largest = 0;  // the size of the largest body that is not a call
 
   static constexpr std::uint32_t loss_bit = 1U << 7;
@@ -45,7 +45,7 @@ struct chunk_header {
   // The limit on plain_size, if the chunk has columns.
   static constexpr std::uint64_t largest_with_columns = 4 * MiB;
 
-  std::uint64_t frame = 0;     // the signature
+  std::uint64_t frame = 0;     // holds `signature`
   std::uint64_t checksum = 0;  // of the rest of the header; see checksum_of()
   std::uint32_t version = this_version;
   // The stored size of the first frame (column_format.h), or 0 if the frames hold plain entries. In

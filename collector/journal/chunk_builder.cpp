@@ -14,7 +14,8 @@ constexpr std::size_t most_rules_size = 2 * MiB;
 // Calls are added in steps of this many bytes, so that they are still in the processor's cache when
 // their arguments are copied.
 constexpr std::size_t largest_step = 256 * KiB;
-// Readers accept a chunk of 4 MiB. This leaves room for the last record's template.
+// Readers accept up to 4 MiB of records in a chunk with columns. This limit is lower, to leave room
+// for the last record's template.
 constexpr std::size_t largest_size = 3 * MiB + 512 * KiB;
 constexpr std::size_t largest_piece = 4 * MiB;
 
@@ -146,7 +147,8 @@ LOGCHUTE_ALWAYS_INLINE bool chunk_builder::add_call(const entry& call, const cha
   return true;
 }
 
-// Each block of the queue has its own copy of a definition, so this looks for the same bytes.
+// Finds or makes the known_call for a call. It compares the bytes of the call's definitions, since
+// each block of the queue has its own copy of them.
 LOGCHUTE_NEVER_INLINE const chunk_builder::known_call& chunk_builder::find_call(
     const entry& call, const char* definitions) {
   const auto head = load<call_head>(call.body.data());

@@ -82,7 +82,7 @@ class chunk_builder {
     std::uint32_t stored_template;
     std::uint32_t records;
   };
-  // What a context definition and a site definition together say about their calls.
+  // What is the same for all calls with one context (thread, logger, second) and one log statement.
   struct known_call {
     std::uint64_t second_start_ns = 0;
     template_columns* columns = nullptr;  // null if each call has its own fields or MDC values
@@ -100,11 +100,11 @@ class chunk_builder {
   // Finds a known_call by where its definitions are in the current record_span.
   struct located_call {
     std::uint64_t definitions_at = 0;
-    std::uint64_t span_and_flags = 0;  // the value of spans_ for which it is valid, and the flags
+    std::uint64_t span_and_flags = 0;  // spans_ << 8 | the entry's flags, when this was cached
     const known_call* known = nullptr;
   };
 
-  // These return false if the record must start another chunk.
+  // Each adds records to the chunk. They return false if the next record must start another chunk.
   bool take_calls(record_span& rest, std::uint64_t before_seq, std::size_t limit);
   bool take_as_text(const entry& call, const char* definitions);
   bool take_plain(std::string_view& rest);
@@ -141,19 +141,19 @@ class chunk_builder {
   absl::flat_hash_map<std::uint64_t, std::uint32_t> origin_numbers_;  // by source and template
   number_list row_origins_;
   number_list row_times_;
-  number_list seq_jumps_;  // pairs: a row, and how far its number is from the expected one
+  number_list seq_jumps_;  // pairs: a row, and how many sequence numbers are skipped before it
 
-  absl::node_hash_map<std::string, known_call> known_calls_;  // by definitions_
+  absl::node_hash_map<std::string, known_call> known_calls_;  // by a key such as definitions_ holds
 
   // Caches, which are kept from one chunk to the next.
   std::uint64_t spans_ = 0;
   std::vector<located_call> located_calls_{1024};
   std::unique_ptr<dictionary_hints> hints_ = std::make_unique<dictionary_hints>();
-  absl::node_hash_map<std::string, std::optional<argument_rules>> rules_;  // by site
+  absl::node_hash_map<std::string, std::optional<argument_rules>> rules_;  // by site definition
   std::size_t rules_size_ = 0;
 
   template_splitter splitter_;
-  std::string definitions_;  // a call's flags, the size of its context, its context and its site
+  std::string definitions_;  // a buffer for a key of known_calls_: flags, context and site
   std::string source_;
   expander expand_;
   byte_buffer formatted_;

@@ -30,7 +30,7 @@ struct stored_bytes {
 template <class Column>
 struct earlier_columns {
   std::vector<Column*> columns;
-  // Each column's first index among all the values, then their total.
+  // With all columns' values numbered in one sequence: where each column starts, then the total.
   std::vector<std::size_t> starts{0};
 };
 class stored_numbers;
@@ -43,7 +43,7 @@ class column_reader {
  public:
   column_reader(frame_source frames, std::size_t directory_size, std::size_t chunk_size);
 
-  // These take the next item of the directory.
+  // These read the next number from the chunk's directory.
   std::uint64_t number() { return take_number(numbers_); }
   std::uint64_t signed_number() { return from_zigzag(number()); }
   // Like number(), but throws damaged_columns if the result is over `most`.
@@ -62,7 +62,7 @@ class column_reader {
   earlier_columns<Column>& earlier() {
     return std::get<earlier_columns<Column>>(earlier_);
   }
-  // Reserves `count` consecutive ids, which no other call returns. Returns the first.
+  // Reserves `count` consecutive ids for stored_texts::id_of(), and returns the first.
   std::uint64_t take_ids(std::size_t count) { return std::exchange(next_id_, next_id_ + count); }
 
   // Allocates an array. Elements that are numbers or pointers are not initialised.

@@ -13,7 +13,7 @@ namespace {
 struct wanted_digits {
   std::uint64_t value = 0;
   std::size_t count = 0;
-  std::optional<std::size_t> decimals;  // how many of them follow a point, if it has one
+  std::optional<std::size_t> decimals;  // how many digits follow the point, if there is one
   bool at_start = false;
   bool at_end = false;
   bool is_negative = false;
@@ -73,13 +73,14 @@ struct digit_window {
 };
 using digit_windows = absl::InlinedVector<digit_window, 8>;
 
-// The places at which a number from `least` to `greatest` may have the digits.
+// Returns one window for each position at which the wanted digits may appear in a number from
+// `least` to `greatest`.
 digit_windows windows_for(const wanted_digits& wanted, const digit_format& format,
                           std::uint64_t least, std::uint64_t greatest) {
   std::size_t most_digits = 0;
   for (std::uint64_t rest = greatest; rest != 0; rest /= format.base) ++most_digits;
   most_digits = std::max({most_digits, format.width, format.decimals + 1});
-  absl::uint128 span = 1;  // the base to the power of the digits' count, if that matters
+  absl::uint128 span = 1;  // base ^ wanted.count, but it stops growing once above `greatest`
   for (std::size_t i = 0; i < wanted.count && span <= greatest; ++i) span *= format.base;
 
   digit_windows windows;
@@ -95,7 +96,8 @@ digit_windows windows_for(const wanted_digits& wanted, const digit_format& forma
     std::uint64_t modulus =
         wanted.at_start || span > greatest / unit ? 0 : absl::Uint128Low64(span * unit);
     if (modulus != 0 && least / modulus == greatest / modulus) {
-      first += least - least % std::exchange(modulus, 0);  // all have the same digits before
+      // All numbers in the range have the same higher digits, so no modulus is needed.
+      first += least - least % std::exchange(modulus, 0);
     }
     if (first > greatest || (modulus == 0 && first + unit <= least)) continue;
     windows.push_back({modulus, absl::Uint128Low64(first), absl::Uint128Low64(unit)});
@@ -114,7 +116,7 @@ row_set digit_format::find(stored_numbers& numbers, const text_query& query) con
   if (!wanted) return {};
   const stored_numbers::bounds range = numbers.range();
   if (wanted->is_negative && range.least >= 0) return {};
-  // Zeros may be padding or a part of the prefix, which are in no value.
+  // A query of only zeros may match the padding or the "0x", so any row may match.
   if (wanted->value == 0 && (wanted->count == 0 || width > 1 || has_prefix)) return row_set::all();
 
   std::uint64_t least = magnitude_of(static_cast<std::uint64_t>(range.least), sign);

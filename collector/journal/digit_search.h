@@ -12,7 +12,7 @@ struct digit_format {
   enum class negatives : std::uint8_t {
     none,
     as_usual,
-    complemented,  // as in scaled_float.h
+    complemented,  // -N is stored as ~N
   };
 
   unsigned base = 10;  // or 16
@@ -20,9 +20,9 @@ struct digit_format {
   std::size_t width = 0;     // zeros may be put before the digits, up to this many in all
   std::size_t decimals = 0;  // how many of the digits follow a point
   bool has_plus = false;
-  bool has_prefix = false;   // "0x"
-  bool has_spaces = false;   // on either side
-  bool drops_zeros = false;  // at the end of the decimals, and then the point too
+  bool has_prefix = false;   // whether "0x" comes before the digits
+  bool has_spaces = false;   // whether spaces may pad either side
+  bool drops_zeros = false;  // whether final zeros of the decimals, and a final point, are cut
 
   // can_have() is false if no number in this format can match. find() returns the rows that may
   // match.

@@ -9,7 +9,8 @@
 
 namespace logchute {
 
-// Value is a number or a view. A view's bytes must last until clear().
+// Numbers the values that are added, and finds a value's number by a hash. Value is an integer or a
+// string_view, whose bytes must last until clear().
 template <class Value>
 class earlier_values {
  public:
@@ -39,7 +40,7 @@ class earlier_values {
   }
 
   std::vector<Value> values_;
-  std::vector<std::uint32_t> hints_;  // never cleared, since each is checked before it is used
+  std::vector<std::uint32_t> hints_;  // indexes in values_, by hash; may be stale, so are checked
 };
 
 }  // namespace logchute

@@ -30,7 +30,7 @@ class entry_rebuilder {
    private:
     std::size_t at_ = 0;
   };
-  // The context definition that a source's last call used.
+  // The context definition that was written for the previous call of one thread and logger.
   struct written_context {
     written_definition definition;
     std::uint64_t second_start_ns = 0;
@@ -41,7 +41,7 @@ class entry_rebuilder {
 
     expander expand;
     byte_buffer calls;
-    std::uint64_t uses = 0;  // the expander caches by this, as if each use were a new block
+    std::uint64_t uses = 0;  // a new block identity for each use, for the expander's cache
   };
   struct record_parts;
 
@@ -53,7 +53,7 @@ class entry_rebuilder {
   stored_chunk& from_;
   record_batch& into_;
   std::optional<pooled<formatter>> formatter_;
-  std::size_t left_;  // the bytes that may still be rebuilt, by the chunk's header
+  std::size_t left_;  // how many more bytes of entries the chunk's header allows
   std::vector<written_context> contexts_;  // for each source
   std::vector<written_definition> sites_;  // for each template
   std::vector<std::string_view> texts_;    // the current record's values that are strings

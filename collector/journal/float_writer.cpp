@@ -35,7 +35,8 @@ std::optional<double> round_to_digits(double value, std::size_t digits) {
   return std::copysign(rounded / *factor, value);
 }
 
-// Turns the bits of doubles into scaled integers, if that loses nothing. Returns the decimals.
+// Replaces each double by the integer value × 10^decimals, and returns `decimals`. If that would
+// lose precision, it changes nothing and returns not_scaled.
 std::size_t scale_all(number_list& values, bool is_float32) {
   std::size_t decimals = 0;
   for (const std::uint64_t bits : values) {
@@ -95,7 +96,8 @@ std::uint64_t float_digits::keep_slowly(double value) const {
     return std::uint64_t{std::signbit(value) ? 0xfff8U : 0x7ff8U} << 48;
   }
   if (notation_ != notation::shortest && std::isfinite(value)) value = round_as_printed(value);
-  // A value that cannot be scaled is not tiny, so its bits are never taken for a scaled integer.
+  // A value that cannot be scaled is stored as a double's bits. Such a value is never tiny, so its
+  // bits are never in the range of the scaled integers.
   const auto scaled = is_scaled() ? scale_exactly(value, decimals_, is_float32_) : std::nullopt;
   return scaled.value_or(std::bit_cast<std::uint64_t>(value));
 }

@@ -11,7 +11,7 @@
 
 namespace logchute {
 
-// Which digits of a float or a double are shown.
+// Rounds floats or doubles to the digits that their format prints, so that they compress better.
 class float_digits {
  public:
   // All digits are shown.
@@ -19,11 +19,12 @@ class float_digits {
   // The digits that this replacement field prints are shown.
   float_digits(bool is_float32, const detail::format_field& field);
 
-  // Returns the number to store for an argument with these bits. Both print the same text.
+  // Returns the number to store for an argument, given as the bits of a float or a double. The
+  // stored number prints as the same text as the argument.
   [[nodiscard]] LOGCHUTE_ALWAYS_INLINE std::uint64_t keep(std::uint64_t argument) const {
     const double value = is_float32_ ? std::bit_cast<float>(static_cast<std::uint32_t>(argument))
                                      : std::bit_cast<double>(argument);
-    // The product is off by less than 0.001, so it decides the digits unless it is near a tie.
+    // The product's error is under 0.001, so this rounds correctly unless it is near a tie.
     if (const double scaled = std::abs(value) * scale_; scaled < 0x1p40) {
       const auto digits = static_cast<std::int64_t>(scaled + 0.5);  // NOLINT(*-incorrect-roundings)
       if (std::abs(scaled - static_cast<double>(digits)) < 0.499) {

@@ -27,7 +27,7 @@ class journal_destination : public destination {
  private:
   struct queue_state {
     std::uint64_t first_seq;                // where to start if the journal has none of its records
-    std::optional<std::uint64_t> next_seq;  // unknown until the journal has been looked at
+    std::optional<std::uint64_t> next_seq;  // the next record to store, once it is known
   };
 
   void lock_folder();

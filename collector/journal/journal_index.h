@@ -23,13 +23,14 @@ class journal_index {
 
   // Oldest first.
   [[nodiscard]] const std::vector<chunk_range>& ranges() const { return ranges_; }
-  // Both are the default position for a journal with no files.
+  // Where the journal starts and ends. Both are the default position if it has no files.
   [[nodiscard]] journal_position start() const;
   [[nodiscard]] journal_position end() const;
 
   // The range's file, or null if that has been deleted.
   [[nodiscard]] std::shared_ptr<chunk_file> open(const chunk_range& which) const;
-  // The end of the last chunk for which `holds` is false, or else the start of the range.
+  // Returns the position after the range's last chunk for which `holds` is false, or else the
+  // range's start. `holds` must be false up to some chunk, and true from then on.
   [[nodiscard]] journal_position first_where(const chunk_range& within,
                                              const chunk_file::condition& holds) const;
 

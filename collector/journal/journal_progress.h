@@ -21,7 +21,7 @@ class journal_progress {
     journal_position end;    // a reader can get this far
     std::uint64_t bytes = 0;
     std::uint64_t last_queue = 0;  // of the newest record; 0 if there is none
-    std::uint64_t next_seq = 0;    // in that queue
+    std::uint64_t next_seq = 0;    // the next sequence number of last_queue
     bool failing = false;          // the last write failed
   };
 
@@ -44,7 +44,7 @@ class journal_progress {
   void keep_only_for(const std::vector<std::string>& forwarders) const;
   void note_sent(const std::string& forwarder, const journal_position& first_unsent) const;
 
-  // For the writer.
+  // The journal's writer calls the remaining functions.
   [[nodiscard]] bool only_for_forwarders() const;
   // Whether the journal is only for forwarders, and they have all sent what lies before `end`.
   [[nodiscard]] bool may_drop_before(const journal_position& end) const;
@@ -57,7 +57,8 @@ class journal_progress {
   mutable platform::mutex mutex_;
   mutable std::condition_variable changed_;
   journal_state state_ ABSL_GUARDED_BY(mutex_);
-  std::map<std::uint64_t, std::uint64_t> passed_ ABSL_GUARDED_BY(mutex_);  // by queue identity
+  // For each queue identity, the sequence number below which the writer has finished.
+  std::map<std::uint64_t, std::uint64_t> passed_ ABSL_GUARDED_BY(mutex_);
   mutable std::map<std::string, journal_position> first_unsent_
       ABSL_GUARDED_BY(mutex_);  // by forwarder
 };

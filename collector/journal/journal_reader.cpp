@@ -35,7 +35,8 @@ std::optional<chunk> journal_reader::locate() {
   if (position_.journal != oldest.journal) position_ = {oldest.journal};
   trimmed_ = position_ < oldest;
 
-  // Moves `from` past a file that has nothing new.
+  // Returns the file's first chunk that ends after position_, searching from offset `from`. If
+  // there is none, it moves `from` past the file's chunks.
   const auto search = [&](std::shared_ptr<chunk_file> file,
                           std::uint64_t& from) -> std::optional<chunk> {
     const auto ends_later = [&](const chunk& each) { return each.end() > position_; };

@@ -18,9 +18,10 @@ constexpr std::string_view damaged_in_journal = "that part of the journal is dam
 
 // The records of one chunk, or those among them that a search has chosen.
 struct chunk_records {
-  record_batch_ptr records;            // null if the chunk is damaged
-  std::vector<std::uint32_t> rows;     // each entry's place in the chunk; empty if all are here
-  std::vector<std::uint32_t> weights;  // how many records each entry stands for; empty if 1 each
+  record_batch_ptr records;         // null if the chunk is damaged
+  std::vector<std::uint32_t> rows;  // each entry's place in the chunk; empty if all are here
+  // How many records each entry represents in a count. Empty if each represents only itself.
+  std::vector<std::uint32_t> weights;
 };
 
 // Some consecutive records of one queue: a few MiB at most, or one of any size. Its `records` are
@@ -33,15 +34,15 @@ struct journal_run : chunk_records {
   bool left_unread = false;  // it is one record, at `start`, over the size that was asked for
 };
 
-// The next chunk that a reader must read, and how the reader got there.
+// The next chunk that a reader must read, and the position from which the reader found it.
 struct reached_chunk {
   std::shared_ptr<const chunk_file> file;
   chunk found;
   journal_position from;  // the reader's position, which may be before the chunk or inside it
   bool trimmed = false;   // that position lies before the oldest segment
 
-  // Makes a run from the records that were read of the chunk. If `from` is inside the chunk, `read`
-  // must have all its records or none.
+  // Returns the records in `read`, with their positions and any loss before them. If `from` is
+  // inside the chunk, `read` must have all the chunk's records or none.
   [[nodiscard]] journal_run to_run(chunk_records read) const;
   // The result to use if none of the chunk's records is wanted.
   [[nodiscard]] chunk_records no_records() const;
@@ -55,7 +56,8 @@ class journal_reader {
   explicit journal_reader(std::string folder, journal_position from = {})
       : folder_(std::move(folder)), position_(from) {}
 
-  // Returns nothing at the end; more may be written later. Damage is reported in `lost`.
+  // Returns the next records, or nothing at the journal's current end. Damaged records are counted
+  // in journal_run::lost.
   std::optional<journal_run> next();
   // next() in two steps, for a caller that reads the chunk itself.
   std::optional<reached_chunk> peek();

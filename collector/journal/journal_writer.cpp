@@ -8,8 +8,8 @@ namespace logchute {
 namespace {
 
 constexpr std::uint64_t smallest_segment = 64 * KiB;
-// The system may already have written a draft of this age to the disk. A power cut must not lose
-// those records, so their new chunk is synced before the draft is replaced.
+// The system may already have put a draft file of this age on the disk. A power cut must not lose
+// its records, so the segment that gets them is synced before the draft is replaced.
 constexpr std::chrono::seconds settled_draft{5};
 
 // The space that a journal for forwarders tries to leave free, for their progress files and for
@@ -103,8 +103,8 @@ void journal_writer::recover_segments(const std::vector<segment>& found) {
   if ((last ? last->end_offset() : 0) == file->size()) newest_.emplace(found.back().path);
 }
 
-// Seals the draft's undamaged chunks. Damaged ones leave a gap in the ordinals, which readers count
-// as lost.
+// Moves the records of the draft file into a segment. Damaged chunks leave a gap in the positions,
+// which readers count as lost records.
 void journal_writer::recover_draft(const chunk_file& draft, const journal_position& sealed) {
   bool any = false;
   for (auto each = draft.first_in(0, draft.size()); each;
@@ -114,8 +114,8 @@ void journal_writer::recover_draft(const chunk_file& draft, const journal_positi
     const record_span more = records ? record_span::of(*records, each->first_seq) : record_span{};
     if (!records || each->start() != state_.end || !unsealed_.is_followed_by(more)) seal();
     any = any || !more.empty();
-    // Seal only between the draft's chunks. If this recovery is cut short, the next one skips each
-    // chunk whose start has been sealed.
+    // End a segment's chunk only where one of the draft's chunks ends. If this recovery is
+    // interrupted, the next one skips each draft chunk whose start is already in a segment.
     if (unsealed_.size() >= limits_.chunk) seal();
     gather(more, each->start(), SIZE_MAX);
     note_end(*each);
@@ -135,7 +135,8 @@ void journal_writer::note_end(const chunk_header& last) {
 // Writing ----------------------------------------------------------------------------------------
 
 void journal_writer::add(const record_span& more) {
-  // With this margin, most bursts fit in one chunk, and leave no short remainder for the draft.
+  // A chunk may be half as large again as usual. Most bursts then fit in one chunk, and leave no
+  // short remainder for the draft file.
   const std::size_t largest_chunk = limits_.chunk * 3 / 2;
   if (!generation_begun_) {
     // Sync a new generation before any reader sees it. Otherwise a power cut could undo it, and its
@@ -177,8 +178,8 @@ void journal_writer::append_end_chunk() {
   if (state_.last_queue != 0) add_to_draft({&end, 1});
 }
 
-// Adds the records to unsealed_, and seals it whenever it reaches `limit`. `at` is the position of
-// the first record. Returns the part of `more` that is not sealed yet.
+// Adds the records to unsealed_, which is written to a segment whenever it reaches `limit`. `at` is
+// the position of the first record. Returns the part of `more` that is not in a segment yet.
 record_span journal_writer::gather(record_span more, journal_position at, std::size_t limit) {
   record_span newest = more;
   while (!more.empty()) {
@@ -317,8 +318,9 @@ bool journal_writer::drop_sent(std::uint64_t coming, const journal_position& uns
   return segments_size_ != size_before;
 }
 
-// `unsealed` is where the next sealed chunk will start. If the only segment goes, an empty one is
-// started there, since a segment's name holds the journal's identity and its place.
+// Deletes the oldest segment. If it is the only one, this first starts an empty segment at
+// `unsealed`, the next chunk's position, so that a file name keeps the journal's identity and
+// place.
 void journal_writer::drop_oldest(const journal_position& unsealed) {
   if (segments_.size() == 1) start_segment(unsealed);
   if (segments_.size() > 1) {

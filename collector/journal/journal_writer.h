@@ -47,7 +47,7 @@ class journal_writer {
   // If the disk is nearly full, deletes the records that forwarders no longer need.
   void free_disk_space();
 
-  // False once somebody has deleted or replaced a file that it has open.
+  // False once somebody has deleted or replaced a file that this writer has open.
   [[nodiscard]] bool in_place() const;
   [[nodiscard]] const journal_progress::journal_state& state() const { return state_; }
 
@@ -56,7 +56,7 @@ class journal_writer {
   class open_file {
    public:
     explicit open_file(std::string path);
-    // Completes the header, copies it into the room at the start of `bytes`, and appends `bytes`.
+    // Appends a chunk to the file. `bytes` must start with room for the header, which is filled in.
     void append(chunk_header header, byte_buffer& bytes, std::uint64_t journal);
     void sync() { file_.sync(); }
     [[nodiscard]] bool in_place() const;
@@ -68,11 +68,11 @@ class journal_writer {
     platform::file_state state_;
     std::optional<chunk_header> last_;
   };
-  // Larger chunks compress better, but a small journal must stay under its limit. The first two
-  // count bytes of records, as chunk_builder::size() does.
+  // Larger chunks compress better, but a small journal must stay under its limit. `chunk` and
+  // `skips_draft` count bytes of records, as chunk_builder::size() does.
   struct size_limits {
-    std::size_t chunk;        // the draft is sealed when it has this much
-    std::size_t skips_draft;  // a batch of this size is sealed at once
+    std::size_t chunk;        // the draft's records move to a segment at this size
+    std::size_t skips_draft;  // a batch of this size goes straight to a segment
     std::uint64_t draft_file;
   };
   static size_limits limits_for(const journal_options& options);
@@ -119,7 +119,7 @@ class journal_writer {
   chunk_builder unsealed_;
   journal_position unsealed_at_;
   std::size_t drafted_size_ = 0;        // the part of unsealed_.size() that the draft has
-  std::vector<record_span> undrafted_;  // the other part
+  std::vector<record_span> undrafted_;  // the records of unsealed_ that the draft lacks
   bool draft_is_sealed_ = false;
   std::chrono::steady_clock::time_point drafted_since_;
 

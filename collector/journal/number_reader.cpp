@@ -8,7 +8,8 @@
 namespace logchute {
 namespace {
 
-// Sets each value to base + step × its offset, whose bytes are in the planes.
+// Sets each value to base + step × N. Byte 0 of every N comes first in `planes`, then byte 1 of
+// every N, and so on.
 template <std::size_t... Plane>
 void join_planes(std::span<std::uint64_t> into, const char* planes, std::uint64_t base,
                  std::uint64_t step) {
@@ -19,7 +20,7 @@ void join_planes(std::span<std::uint64_t> into, const char* planes, std::uint64_
   }
 }
 
-// By the number of planes, from 1.
+// Element i decodes numbers that are stored in i + 1 bytes each.
 constexpr std::array plane_joiners{join_planes<0>,
                                    join_planes<0, 1>,
                                    join_planes<0, 1, 2>,
@@ -85,7 +86,7 @@ class described_numbers final : public stored_numbers {
     std::partial_sum(into.begin(), into.end(), into.begin());
   }
 
-  std::optional<std::uint64_t> first_;  // only if the planes hold differences
+  std::optional<std::uint64_t> first_;  // the first value, if the others are stored as differences
   std::uint64_t base_;
   std::uint64_t step_ = 0;
   std::size_t width_ = 0;

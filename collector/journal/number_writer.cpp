@@ -74,8 +74,8 @@ void split_into_planes(std::size_t count, Get get, std::size_t width, char* plan
   }
 }
 
-// Stores get(i) - range.least, divided by the greatest common divisor. That divisor matters for
-// times from a coarse clock, and for aligned addresses.
+// Stores each get(i) - range.least, divided by the greatest common divisor of them all. The divisor
+// saves space for times from a coarse clock, and for aligned addresses.
 template <class Get>
 void write_planes(std::size_t count, Get get, number_range range, column_writer& out) {
   std::uint64_t step = std::max<std::uint64_t>(range.extent, 1);

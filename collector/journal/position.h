@@ -31,8 +31,8 @@ struct journal_position {
   auto operator<=>(const journal_position&) const = default;
 };
 
-// How much an entry adds to the ordinal. A loss notice adds the number of lost records, so that the
-// count survives even if the notice is lost.
+// How far an entry advances journal_position::ordinal: by 1, or for a loss notice by the number of
+// lost records, so that the count survives even if the notice is lost.
 inline std::uint64_t ordinals_of(const record& item) {
   return std::clamp<std::uint64_t>(item.lost, 1, UINT32_MAX);
 }

@@ -14,10 +14,10 @@ namespace logchute {
 
 // The kind of record. It decides which values come before the values of the parts:
 enum class record_form : std::uint8_t {
-  call,           // the arguments
-  call_with_mdc,  // the arguments, and the context's MDC values
-  log,            // the text
-  other,          // the whole body
+  call,           // an unformatted call; its values are the arguments
+  call_with_mdc,  // the same, with the context's MDC values as one more value
+  log,            // a formatted record; its value is the text
+  other,          // any other entry; its value is the whole body
 };
 
 struct template_head {
@@ -37,9 +37,9 @@ inline detail::argument_types stored_types(const detail::site_definition& site) 
 
 // A part is a part_head and its content.
 enum class part_form : std::uint8_t {
-  constant,    // the content is the extra's bytes
-  value,       // no content; the bytes are one value
-  field_list,  // the content has each field's type, name size and name; each value is one value
+  constant,    // the extra's bytes are the same in each record, and are the content
+  value,       // no content; the extra's bytes are stored in a column
+  field_list,  // the content has each field's type, name size and name; values are in columns
 };
 
 struct part_head {

@@ -11,10 +11,10 @@ namespace logchute {
 
 constexpr std::int64_t scaled_limit = std::int64_t{1} << 50;
 constexpr std::size_t most_decimals = max_fixed_point_precision;
-// Stored in the place of the decimals, if every number is the bits of a double.
+// Stored instead of a column's number of decimals, if the column holds unscaled doubles.
 constexpr std::size_t not_scaled = most_decimals + 1;
 
-// Each of them is exact.
+// A double holds each of these powers exactly.
 inline constexpr auto powers_of_ten = [] {
   std::array<double, most_decimals + 1> table{1};
   for (std::size_t i = 1; i < table.size(); ++i) table[i] = table[i - 1] * 10;

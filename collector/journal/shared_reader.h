@@ -25,13 +25,14 @@ struct shared_references {
   Column& inner;
   std::size_t earlier_count;  // how many earlier columns it may refer to
 
-  // The result has only the parts that are used.
+  // Returns the column and the row that hold each value. The result lists only the inner column and
+  // the earlier columns that are referred to.
   [[nodiscard]] value_places<Column> resolve(column_reader& in) const {
     const auto& earlier = in.earlier<Column>();
     const auto codes = references.values();
     const auto places = in.allocate<typename value_places<Column>::place>(codes.size());
     std::vector<Column*> parts{&inner};
-    std::vector<std::uint32_t> part_of;  // for each earlier column that is used
+    std::vector<std::uint32_t> part_of;  // for each earlier column, its index in `parts`, or 0
     std::uint32_t next_inner = 0;
     std::uint64_t index = 0;
     std::size_t column = 0;

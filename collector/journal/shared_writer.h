@@ -20,7 +20,7 @@ inline std::size_t bits_alone(std::span<const std::string_view> values, std::siz
   return values[i].size() > 64 ? 0 : 3 * values[i].size();
 }
 
-// Estimates from a sample whether sharing would make the column smaller.
+// Estimates from a sample whether references to earlier columns would make this column smaller.
 template <class Value>
 value_sharing choose_sharing(std::span<const Value> values, const earlier_values<Value>& earlier) {
   const std::size_t samples = std::min<std::size_t>(values.size() - 1, 32);
@@ -42,9 +42,9 @@ value_sharing choose_sharing(std::span<const Value> values, const earlier_values
 
 }  // namespace detail
 
-// Writes a column that may refer to earlier values. write_rest(values) must store the values that
-// are new. The reference of a new value is 0. Any other reference is the step from the previous
-// reference's index, in zigzag form, plus 1.
+// Writes a column whose values may be references to the values of earlier columns.
+// write_rest(values) must store the values that are new. Each row gets a code: 0 for a new value,
+// or else 1 + the zigzag-encoded difference between its index and that of the previous reference.
 template <class Value, class Write>
 void write_shared(std::span<const Value> values, column_writer& out, Write write_rest) {
   if (values.size() < least_to_share) return write_rest(values);

@@ -1,6 +1,5 @@
-// A chunk with columns, as a reader sees it. Its directory says who logged its records, from which
-// templates, and how many. All else is read only when it is asked for. chunk_builder.h explains the
-// terms.
+// Reads a journal chunk that has columns. The constructor reads only who logged the records, from
+// which log statements, and how many. Columns are read on demand. chunk_builder.h has the terms.
 #pragma once
 
 #include "collector/journal/chunk.h"
@@ -39,7 +38,7 @@ class stored_chunk {
   // A record with only the logger, the process and the thread of an origin that has log records.
   record source_of(const origin& which);
 
-  // The columns of a template, in the order that record_template.h gives.
+  // Returns one column for each value of a template's records, such as each argument of a call.
   std::span<const value_column> columns_of(std::size_t stored_template);
   std::span<const std::uint64_t> times() { return rows().times->values(); }
   std::uint64_t seq_of(std::size_t row_number);
@@ -62,7 +61,7 @@ class stored_chunk {
  private:
   struct seq_jump {
     std::uint64_t row;
-    std::uint64_t total;  // of this jump and the earlier ones
+    std::uint64_t total;  // the sequence numbers skipped up to this row
   };
   struct row_columns {
     std::span<seq_jump> jumps;

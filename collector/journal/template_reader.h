@@ -36,9 +36,10 @@ class record_template {
     return value < arguments() ? detail::type_at(types_, value) : detail::argument_type::string;
   }
 
-  // The most bytes that the functions below write, besides the values.
+  // The most bytes that put_extras() and put_field_list() write, besides the values.
   [[nodiscard]] std::size_t room() const { return room_; }
-  // `values` are those of the parts. Both return the end of what they wrote.
+  // These rebuild a record's extras, or its list of fields, and return the end of what they wrote.
+  // `values` are the record's values from index values_before_parts() on.
   char* put_extras(char* to, const std::string_view* values, std::size_t text_size) const;
   char* put_field_list(char* to, const std::string_view* values) const;
 

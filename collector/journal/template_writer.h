@@ -26,7 +26,7 @@ class template_splitter {
 
   byte_buffer stored_;
   text_list values_;
-  std::array<line_extra, most_parts> lines_{};  // values_ may point here
+  std::array<line_extra, most_parts> lines_{};  // storage for some of the views in values_
 };
 
 }  // namespace logchute

@@ -71,7 +71,8 @@ class indirect_texts : public stored_texts {
   using stored_texts::stored_texts;
   ~indirect_texts() = default;
 
-  // Fills in the places of layout_. It also fills in the parts, unless the constructor has.
+  // Sets layout_.places, which says where each row's string is. It also sets layout_.parts, the
+  // columns that hold the strings, unless the constructor has done so.
   virtual void find_places() = 0;
 
   layout layout_;
@@ -82,11 +83,12 @@ class indirect_texts : public stored_texts {
     return layout_.places;
   }
 
-  // Searches the parts first. If that gives the answer, the places need not be decoded.
+  // Searches the columns that hold the strings. If none or all of their rows match, the map from
+  // this column's rows to theirs need not be decoded.
   row_set search_parts(function_ref<row_set(stored_texts&)> search) {
     if (layout_.parts.empty()) places();
-    std::vector<char> flags;          // for the rows of the parts that have a match
-    std::vector<std::size_t> starts;  // of each part in `flags`, or `none`
+    std::vector<char> flags;          // 1 for each matching row, in the parts that have any
+    std::vector<std::size_t> starts;  // where each part starts in `flags`, or `none`
     constexpr std::size_t none = SIZE_MAX;
     bool is_all = true;
     for (std::size_t i = 0; i < layout_.parts.size(); ++i) {
@@ -146,8 +148,8 @@ class shared_texts final : public indirect_texts {
  private:
   void find_places() override { layout_ = from_.resolve(in_); }
 
-  // Only the references say which earlier columns are used, and they are slow to read. But the
-  // earlier columns have probably been searched for the same text already.
+  // Decoding the references is slow. So first check whether any column that they may refer to has
+  // the text. Those columns have probably been searched for it already.
   row_set search(const text_query& query) override {
     constexpr std::size_t most_to_ask = 64;
     const auto earlier = std::span(in_.earlier<stored_texts>().columns).first(from_.earlier_count);
@@ -168,7 +170,7 @@ stored_texts& read_other_words(std::size_t count, column_reader& in) {
   return read_dictionary(count, read_whole, in);
 }
 
-// The words that stand at one place of a pattern.
+// The column for one variable part of a pattern, such as the N in "took N ms".
 class stored_words final : public searchable {
  public:
   stored_words(std::size_t count, column_reader& in) {
@@ -188,7 +190,7 @@ class stored_words final : public searchable {
     return texts_ != nullptr || format().can_have(query);
   }
 
-  // Both mean a number as stored_texts::id_of() does.
+  // Here a word counts as a number if it is decimal, or hexadecimal with 8 digits or more.
   [[nodiscard]] bool are_all_numbers() const {
     return style_.digits == number_style::decimal || (texts_ == nullptr && style_.width >= 8);
   }
@@ -227,7 +229,7 @@ class stored_words final : public searchable {
   stored_texts* texts_ = nullptr;
 };
 
-// The strings that have one pattern.
+// Strings that differ only in their words, such as "took 12 ms" and "took 7 ms".
 class pattern_texts final : public stored_texts {
  public:
   pattern_texts(std::string_view pattern, std::size_t count, column_reader& in)
@@ -272,10 +274,10 @@ class pattern_texts final : public stored_texts {
   bool has_only_numbers_ = true;
   std::span<searchable*> words_;
   std::span<std::string_view> texts_;   // before each word, and after the last
-  std::span<std::string_view> values_;  // those that have been asked for
+  std::span<std::string_view> values_;  // each row's string, once at() has built it
 };
 
-// Its first part has the strings without a pattern.
+// A column whose strings are grouped by pattern. parts[0] has the strings that have no pattern.
 class texts_with_patterns final : public indirect_texts {
  public:
   texts_with_patterns(std::size_t count, stored_texts& patterns, column_reader& in)

@@ -19,10 +19,11 @@ class stored_texts : public searchable {
   // The rows for which test() is true. It tests a string of a dictionary only once.
   virtual row_set where(text_test test);
 
-  // Rows with the same id have the same string, though the reverse is not certain.
+  // Returns an id for the row's string. Rows with the same id have the same string, though the
+  // reverse is not certain.
   //
-  // With `ignore_numbers`, the strings need only have the same pattern (text_writer.h). Each of
-  // their words is then a decimal number, or a hexadecimal one of 8 digits or more.
+  // With `ignore_numbers`, strings may share an id if they differ only in decimal numbers, or in
+  // hexadecimal numbers of 8 digits or more.
   virtual std::uint64_t id_of(std::size_t row, bool ignore_numbers);
 
  protected:
@@ -38,7 +39,7 @@ class stored_texts : public searchable {
  private:
   std::size_t size_;
   std::uint64_t first_id_;
-  std::span<char> absent_;  // the last text that no string contained; other columns may ask again
+  std::span<char> absent_;  // the last search text that was not found, to answer a repeat at once
 };
 
 stored_texts& read_texts(std::size_t count, column_reader& in);

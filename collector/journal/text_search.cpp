@@ -71,7 +71,7 @@ class sequence_search {
     text_query query;
   };
 
-  // `wanted` starts where `text` does, which is the end of texts_[index].
+  // Matches `wanted`, the rest of the query, from the start of `text`, a suffix of texts_[index].
   void from_text(std::size_t index, std::string_view text, std::string_view wanted) {
     if (!starts_as(text.data(), wanted.substr(0, text.size()))) return;
     if (wanted.size() <= text.size() && !at_end_) return search_parts();
@@ -86,7 +86,7 @@ class sequence_search {
       search_parts();
       parts_.pop_back();
     }
-    // The value ends after `size` bytes of the query.
+    // Try each `size` for which the column's value may end after that many bytes of `wanted`.
     const std::string_view next = texts_[index + 1];
     const bool ends_row = next.empty() && index + 1 == columns_.size();
     const std::size_t least = ends_row ? wanted.size() : at_start ? 0 : 1;
@@ -120,7 +120,8 @@ class sequence_search {
     spend(50);
   }
 
-  // Columns with no text between them allow very many ways. Reading all rows is then cheaper.
+  // Limits the work. Adjacent columns can split a query in very many ways, and it is then cheaper
+  // to report all rows as possible matches.
   void spend(int steps) {
     steps_left_ -= steps;
     if (steps_left_ < 0) found_ = row_set::all();

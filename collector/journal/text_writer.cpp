@@ -70,7 +70,7 @@ struct grouped_strings {
     std::size_t width = 0;  // the words in each string
     std::size_t count = 0;
     text_list words;         // of the first string, then of the second, and so on
-    std::size_t number = 0;  // from 1 among the stored patterns; 0 if the strings are stored whole
+    std::size_t number = 0;  // the pattern's number, from 1; 0 if the strings are stored whole
   };
 
   explicit grouped_strings(text_span values) {

@@ -34,8 +34,7 @@ class text_column {
   // The number of values is not stored, so the reader must know it.
   void write(column_writer& out, dictionary_hints& hints) const;
 
-  // The distinct strings, and each row's code (number_reader.h). The writer of a word column needs
-  // them.
+  // The distinct strings, and the code by which each row refers to one (see resolve_codes()).
   [[nodiscard]] text_list dictionary() const;
   [[nodiscard]] const number_list& codes() const { return codes_; }
 

@@ -17,7 +17,7 @@ struct value_column {
   [[nodiscard]] bool is_float() const {
     return type == detail::argument_type::float32 || type == detail::argument_type::float64;
   }
-  // Whether it has floats, and all are scaled integers.
+  // Whether the column has floats, and stores them all as integers (see scaled_float.h).
   [[nodiscard]] bool is_scaled() const;
 
   // Converts a stored number back to the bits of a call's argument.

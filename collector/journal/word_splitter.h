@@ -12,7 +12,8 @@ namespace logchute {
 
 class word_splitter {
  public:
-  // False if the text has no word, or is better stored whole.
+  // Sets pattern() and words(): "took 12 ms" gives "took 0 ms" and "12". False if the text has no
+  // digit, or is better stored whole.
   bool split(std::string_view text);
 
   [[nodiscard]] std::string_view pattern() const { return pattern_.view(); }

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The most bytes of copies to keep. A consumer that is further behind makes its own copy.
+// The most memory for cached copies of batches. A consumer that is further behind copies again.
 constexpr std::uint64_t most_kept = 40 * MiB;
 // While records arrive faster than this, enlarge() waits for more of them.
 constexpr std::uint64_t burst_per_millisecond = 256 * KiB;
@@ -37,7 +37,8 @@ void backlog::consumer::pass() {
   moved_at_.store(clock::time_point::max(), std::memory_order_relaxed);
   const platform::mutex_lock lock(owner_.mutex_);
   const batch_index before = std::exchange(position_, std::max(position_, after_current_));
-  // Revoke now, while the caller's copy of the batch still exists for the streams to share.
+  // If batches must leave the queue before the streams have read them, do that now, while the
+  // caller's copy of the batch still exists for the streams to share.
   owner_.revoke_if_needed();
   owner_.finish_passed();
   owner_.join_between(before, position_);
@@ -128,7 +129,7 @@ std::vector<record_batch_ptr> backlog::consumer::enlarge(const delivery& current
                                                          std::uint64_t size) {
   const clock::time_point start = clock::now();
   std::vector<record_batch_ptr> parts{current.records};
-  // A large record stays alone.
+  // A batch over the usual size is one large record, and is delivered alone.
   if (size == 0 || delivery_size_ > batch::target_size) return parts;
   platform::mutex_lock lock(owner_.mutex_);
   const auto has_more = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
@@ -344,7 +345,7 @@ void backlog::move_stalled_files_on() {
     for (const consumer_ptr& other : consumers_) {
       if (other->kind_ == file.kind_ && !stalled(*other)) lead = std::max(lead, other->position_);
     }
-    // Skip only a quarter in each call, since the output may recover and write the rest.
+    // Skip only a quarter of the way to `lead`, since the output may recover and write the rest.
     for (const batch_index target = first_ + (lead - first_ + 3) / 4; file.position_ < target;) {
       const queued_batch& passed = items_.at(file.position_);
       if (file.position_ >= file.after_current_)
@@ -365,7 +366,7 @@ backlog::batch_index backlog::slowest_destination() const {
   return slowest;
 }
 
-// The size of the batches that stay in the queue for the streams alone.
+// The size of the batches that stay in the queue only because the streams have not read them.
 std::uint64_t backlog::held_by_streams() const {
   const auto offset_of = [&](batch_index at) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const auto found = items_.lower_bound(at);
@@ -398,7 +399,8 @@ std::uint64_t backlog::streams_allowance() const {
 
 bool backlog::streams_may_wait() const {
   const platform::mutex_lock lock(mutex_);
-  // A copy may need twice the size of its records, so only half of most_kept is sure to fit.
+  // Batches that leave the queue early wait for the streams as copies. A copy may need twice the
+  // size of its records, so only half of most_kept is sure to fit.
   const std::uint64_t without_gap = std::max(streams_allowance(), most_kept / 2);
   return gaps_.empty() && held_by_streams() + revoked_size_ < without_gap / 4 * 3 &&
          slowest_destination() + revoked_.size() <
@@ -422,8 +424,8 @@ void backlog::revoke_if_needed() {
   finish_passed();
 }
 
-// Keeps the batch's copy for the streams, or else records a gap. The batch's copy_mutex is not
-// needed, since all other consumers have passed it.
+// Prepares for a batch to leave the queue before the streams have read it: keeps its copy for them,
+// or else records a gap. No copy_mutex is needed, since all other consumers have finished with it.
 void backlog::revoke(queued_batch& held) {
   const auto drop_oldest = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const delivery& oldest = revoked_.front();

@@ -36,7 +36,7 @@ class backlog {
   struct delivery {
     queue_ptr queue;
     record_batch_ptr records;
-    std::optional<std::uint64_t> completes;  // batch::completes
+    std::optional<std::uint64_t> completes;  // see batch::completes
     // Only for the streams. If not 0, this delivery is a gap of that many bytes, and `records`
     // holds only the gap's sequence numbers.
     std::uint64_t revoked_bytes = 0;
@@ -50,8 +50,8 @@ class backlog {
     consumer(backlog& owner, output_kind kind, batch_index start)
         : owner_(owner), kind_(kind), position_(start) {}
 
-    // Passes the previous delivery, and waits for the next. Returns nothing at the deadline, after
-    // interrupt(), and after stop().
+    // Marks the previous delivery as done, and waits for the next. Returns nothing at the deadline,
+    // after interrupt(), and after stop().
     std::optional<delivery> next(clock::time_point deadline = clock::time_point::max());
     // Returns the current batch and those that follow it, up to about `size` bytes. They all become
     // the current delivery. During a burst it waits for them, but at most 2 ms for each.
@@ -89,7 +89,7 @@ class backlog {
     void note_progress() { moved_at_.store(clock::now(), std::memory_order_relaxed); }
     // The time since the current delivery last made progress; zero between deliveries.
     [[nodiscard]] clock::duration stalled_for() const;
-    // How many records move_stalled_files_on() has made this consumer skip.
+    // How many records this consumer has skipped because it was stalled while the queue was full.
     [[nodiscard]] std::uint64_t skipped() const { return skipped_.load(); }
 
    private:
@@ -130,12 +130,12 @@ class backlog {
   // Stops the consumer, and frees the batches that only it needed. Another consumer must remain.
   void remove_consumer(consumer& leaving);
 
-  // They apply to the batches that are pushed from now on.
+  // Sets the labels to add and the fields to drop, for the batches that are pushed from now on.
   void set_field_rules(field_rules rules);
 
   void push(queue_ptr queue, batch records);
-  // Returns that queue's batches that every consumer has passed, in order. First revokes the
-  // streams' batches, if they use too much of the queue.
+  // Returns that queue's batches that no consumer needs any more, in order. If the batches that
+  // only the streams still need use too much of the queue, they are returned too.
   std::vector<batch> take_finished(const mapped_queue& queue);
 
   // Call when writers are about to lose records. Each stalled output skips some batches that
@@ -154,14 +154,14 @@ class backlog {
     std::uint64_t offset = 0;                  // the size of all batches before it
     platform::mutex copy_mutex;
     std::weak_ptr<const record_batch> copy;
-    format_threshold threshold = 0;  // with which `copy` was made
+    format_threshold threshold = 0;  // the lowest level that is formatted in `copy`
     record_batch_ptr kept;           // keeps `copy` alive for consumers that are a little behind
   };
 
   static record_batch_ptr new_copy(const queued_batch& wanted, format_threshold threshold,
                                    expander& expand);
-  // Returns a copy of the batch for a consumer whose threshold is `own`. A shared copy is formatted
-  // for `lowest`, the lowest threshold of all consumers.
+  // Returns a copy of the batch in which calls of level `own` and above are formatted. A new copy
+  // is formatted from `lowest`, the lowest level that any consumer needs, so that all can share it.
   static record_batch_ptr copy_of(queued_batch& wanted, format_threshold own,
                                   format_threshold lowest, expander& expand);
   [[nodiscard]] format_threshold lowest_threshold() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -182,7 +182,7 @@ class backlog {
   const std::uint64_t memory_quota_;
   mutable platform::mutex mutex_;
   std::condition_variable changed_;
-  std::condition_variable passed_;  // for wait_for_destinations()
+  std::condition_variable passed_;  // notified when a consumer finishes with a delivery
   std::vector<consumer_ptr> consumers_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<const field_rules> rules_ ABSL_GUARDED_BY(mutex_);
 
@@ -190,9 +190,9 @@ class backlog {
   std::map<batch_index, queued_batch> items_ ABSL_GUARDED_BY(mutex_);
   batch_index first_ ABSL_GUARDED_BY(mutex_) = 0;
   batch_index end_ ABSL_GUARDED_BY(mutex_) = 0;
-  // Batches up to here are never joined, since a reload may stop or start a consumer at any one.
+  // Batches up to this index are never joined, since a reload may stop or start a consumer there.
   batch_index last_stop_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::uint64_t size_ ABSL_GUARDED_BY(mutex_) = 0;  // of items_
+  std::uint64_t size_ ABSL_GUARDED_BY(mutex_) = 0;  // the bytes of all batches in items_
   std::uint64_t pushed_size_ ABSL_GUARDED_BY(mutex_) = 0;
   std::vector<std::pair<queue_ptr, batch>> finished_ ABSL_GUARDED_BY(mutex_);
   // The total size of the `kept` copies. No batch before first_kept_ has one.
@@ -205,7 +205,8 @@ class backlog {
   std::uint64_t room_at_shortage_ ABSL_GUARDED_BY(mutex_) = 0;
   clock::time_point shortage_remembered_until_ ABSL_GUARDED_BY(mutex_);
 
-  // The streams' consumer, and the batches revoked from it. It gets gaps_ first, then revoked_.
+  // The streams' consumer, and the batches that left the queue before it read them. It gets gaps_
+  // (batches that have no copy) first, then revoked_ (the copies).
   consumer* streams_ ABSL_GUARDED_BY(mutex_) = nullptr;
   std::deque<delivery> gaps_ ABSL_GUARDED_BY(mutex_);  // one for each queue at most
   std::deque<delivery> revoked_ ABSL_GUARDED_BY(mutex_);

@@ -13,8 +13,8 @@ constexpr std::uint64_t largest_joined = 64 * KiB;
 }  // namespace
 
 bool join(batch& earlier, batch& later) {
-  // Do not join a batch with damage. copy_out() puts the loss notice for damage at the end of a
-  // block after the whole batch, so joining would move that notice.
+  // Do not join a batch with damage. copy_out() may put a loss notice for damage after the batch's
+  // last record, so joining would move that notice.
   if (earlier.copy_size + later.copy_size > largest_joined || earlier.damaged != 0 ||
       later.damaged != 0) {
     return false;

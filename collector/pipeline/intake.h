@@ -36,13 +36,13 @@ class intake {
   void report_ends();
 
  private:
-  // How far an intake has read. The intakes of the queues that replace its queue wait on this.
+  // How far an intake has read. If its queue is deleted, the new queue's intake waits on this.
   struct intake_progress {
     queue_ptr queue;
-    // The ticket counter at the start of the last round whose records are all in the backlog.
-    // docs/internals/queue.md explains tickets and rounds.
+    // The queue's ticket counter, which orders the records, at the start of the last scan whose
+    // records are all in the backlog.
     std::atomic<std::uint64_t> round = 0;
-    // Like `round`, but only counting rounds that met no write in progress.
+    // Like `round`, but only for scans that found no writer in the middle of a record.
     std::atomic<std::uint64_t> whole_round = UINT64_MAX;
     std::atomic<bool> taking = true;
   };

@@ -97,7 +97,7 @@ void output_worker::run() {
     if (!next || next->records->empty()) continue;
     std::vector<record_batch_ptr> batches = consumer_->enlarge(*next, target().best_write_size());
     while (!attempt([&] {
-      // A reload may have just switched to a destination that takes more levels.
+      // A reload may have just switched to a destination that needs lower levels formatted.
       if (threshold_of(target()) < threshold) {
         for (record_batch_ptr& each : batches) consumer_->format_all(each);
       }

@@ -34,7 +34,7 @@ void listen_for(const request_kind& what) {
 
 // Handles Ctrl-C and the other console events, which reach all the programs on the console.
 BOOL WINAPI on_console_event(DWORD event) {
-  // Only services get these two, and the service manager tells a service when to stop.
+  // Only services get the logoff and shutdown events, and the service manager stops a service.
   if (event == CTRL_LOGOFF_EVENT || event == CTRL_SHUTDOWN_EVENT) return FALSE;
   keep_request(
       {event == CTRL_BREAK_EVENT ? request_kind::terminate : request_kind::interrupt, true});

@@ -10,7 +10,7 @@
 
 namespace logchute {
 
-// Names a sub-queue, and indexes arrays that have an element for each.
+// Which of a subscriber's three queues a record waits in. Also an index for arrays of three.
 enum priority : std::uint8_t { high, normal, low };
 constexpr std::array<priority, 3> priorities{high, normal, low};
 
@@ -23,7 +23,7 @@ struct position {
   static position at(std::uint64_t identity, std::uint64_t seq) {
     return {identity, {seq, seq, seq}};
   }
-  // The lowest of the three. Sequence numbers start at 1, so 0 counts as 1.
+  // The lowest number in `next`. Sequence numbers start at 1, so 0 counts as 1.
   [[nodiscard]] std::uint64_t least() const {
     return std::max<std::uint64_t>(std::ranges::min(next), 1);
   }

@@ -42,8 +42,8 @@ class filter {
     return item.lost != 0 || (admits_source(item) && admits_content(item));
   }
 
-  // admits() in parts, so that a caller can reuse one answer for many records. admits_source()
-  // looks only at the logger, the level and the process.
+  // The two halves of admits(), so that a caller can reuse one answer for many records.
+  // admits_source() looks only at the logger, the level and the process.
   [[nodiscard]] bool admits_source(const record& item) const;
   [[nodiscard]] bool admits_content(const record& item) const {
     return admits_time(item.header.time_ns) &&

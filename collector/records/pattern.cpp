@@ -16,12 +16,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// At worst, RE2 runs each instruction for each byte. This many runs take about 0.1 s.
+// The limit on bytes × instructions in one call of RE2. At worst, this takes about 0.1 s.
 constexpr std::size_t longest_step = 32'000'000;
-// A program with more instructions than this may not fit RE2's cache of states.
+// A compiled expression with more instructions than this may not fit RE2's cache of states.
 constexpr int large_program = 100;
 
-// RE2 is much faster than this limit when its states fit in its cache, and much slower when not.
+// Whether a search took too long for its size. RE2 is much faster than this limit when its states
+// fit in its cache, and much slower when not.
 bool is_slow(std::chrono::nanoseconds time, std::size_t bytes) {
   return time > std::max<std::chrono::nanoseconds>(1s, 30ns * bytes);
 }
@@ -59,7 +60,7 @@ std::string literal_prefix_of(const RE2& compiled, bool covers_fields) {
 // is no such set. For ".{0,40}timeout" it is "timeout", which RE2 finds about a hundred times as
 // fast.
 std::shared_ptr<const RE2> coarse_pattern_of(const std::string& expression) {
-  re2::FilteredRE2 analysis(3);  // shorter words are everywhere
+  re2::FilteredRE2 analysis(3);  // words of under 3 bytes are too common to help
   int id = 0;
   if (analysis.Add(expression, bounded(), &id) != RE2::NoError) return nullptr;
   std::vector<std::string> words;
@@ -113,7 +114,7 @@ bool pattern::step(std::string_view text, std::size_t from, std::size_t to, dura
     scope->before_step(text, std::uint64_t{to - from} * program_size_);
   }
   const auto match = [&] {
-    // Skip the shortcut where found_in_prefixes() needs to time the real expression.
+    // Skip the cheaper coarse_pattern_ where found_in_prefixes() must time the real expression.
     const bool try_coarse = coarse_pattern_ && (!has_loop_ || text.size() <= window_);
     return (!try_coarse || matches(*coarse_pattern_, text, from, to)) &&
            matches(*compiled_, text, from, to);
@@ -125,7 +126,7 @@ bool pattern::step(std::string_view text, std::size_t from, std::size_t to, dura
   return found;
 }
 
-// Finds every match that is no longer than the overlap.
+// Searches in overlapping windows. It finds every match that is no longer than overlap_.
 bool pattern::found_in_windows(std::string_view text, duration& spent) const {
   for (std::size_t from = 0;; from += window_ - overlap_) {
     const std::size_t to = std::min(from + window_, text.size());
@@ -134,9 +135,9 @@ bool pattern::found_in_windows(std::string_view text, duration& spent) const {
   }
 }
 
-// A match longer than the overlap needs one search of the whole text, which cannot be interrupted.
-// To estimate its cost first, this searches longer and longer prefixes, and gives up if the windows
-// or any prefix were slow.
+// A match longer than overlap_ needs one search of the whole text, which cannot be interrupted. To
+// estimate its cost first, this searches longer and longer prefixes. It throws if any of those was
+// slow, or if `for_windows`, the time that found_in_windows() took, is too long.
 bool pattern::found_in_prefixes(std::string_view text, duration for_windows) const {
   constexpr int growth = 4;
   if (is_slow(for_windows, text.size())) throw search_too_costly();
@@ -162,7 +163,7 @@ bool pattern::found_in(std::string_view text) const {
 
 bool pattern::found_with_fields(const record& item) const {
   if (item.extras.empty()) return false;
-  // A large message is not copied, so no match can span it and its fields.
+  // A large message is not copied, so a match cannot then cover both the message and the fields.
   std::string line(item.message.size() <= 64 * KiB ? item.message : "");
   const std::size_t before = line.size();
   append_unshown_fields(item, line);
@@ -171,7 +172,7 @@ bool pattern::found_with_fields(const record& item) const {
 
 bool pattern::may_be_within(std::string_view bytes) const {
   if (prefilter_ && find_literal_prefix(bytes) == std::string_view::npos) return false;
-  if (covers_fields_) return true;  // their text is not stored
+  if (covers_fields_) return true;  // the printed form of fields is not in `bytes`
   // A batch of this size holds only one record, so a search here would only be repeated later.
   const bool single = bytes.size() > 2 * MiB;
   return looks_around_ || single || (has_loop_ && bytes.size() > window_) || found_in(bytes);

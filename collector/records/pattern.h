@@ -64,7 +64,7 @@ class pattern {
   std::shared_ptr<const re2::RE2> coarse_pattern_;
   std::size_t program_size_;
   std::size_t window_;   // the most bytes that one step is sure to search quickly
-  std::size_t overlap_;  // shared by neighbouring windows; only a match with a loop can be longer
+  std::size_t overlap_;  // bytes that neighbouring windows share; only *, + or {n,} match more
   bool covers_fields_;
   bool has_loop_;
   bool looks_around_;  // it has an anchor, so the bytes around a message affect a match

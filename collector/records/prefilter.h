@@ -17,10 +17,10 @@ class prefilter {
   static constexpr std::size_t longest = 24;
   static constexpr std::size_t most_texts = 1024;
 
-  // Needs at least one text, and all within the limits above.
+  // Needs from 1 to `most_texts` texts, each of `shortest` to `longest` bytes.
   explicit prefilter(std::vector<std::string> texts);
 
-  // An offset inside the first occurrence, or npos.
+  // Returns an offset inside the first occurrence of any of the texts, or npos.
   [[nodiscard]] std::size_t find(std::string_view bytes) const;
 
  private:
@@ -38,7 +38,7 @@ class prefilter {
 
   std::vector<std::string> texts_;
   std::size_t stride_;
-  std::vector<probe> words_{1};  // 0 ends a list
+  std::vector<probe> words_{1};  // linked lists; element 0 is unused, so index 0 ends a list
   std::array<std::uint16_t, 1 << slot_bits> slots_{};
 };
 

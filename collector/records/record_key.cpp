@@ -37,7 +37,7 @@ bool record_key::means_field_in(const record& item) const {
 
 std::string_view record_key::start_of_name() const {
   if (!may_be_repeat_) return field_name_;
-  // JSON also replaces the bytes of a name that are not UTF-8.
+  // The name in JSON may have a suffix such as "_2", and U+FFFD for bytes that are not UTF-8.
   const std::string_view name = std::string_view(field_name_).substr(0, field_name_.rfind('_'));
   return name.substr(0, name.find("\xef\xbf\xbd"));
 }

@@ -19,7 +19,8 @@ constexpr std::size_t longest_required = 64;
 
 bool is_not_ascii(char byte) { return (byte & 0x80) != 0; }
 
-// RE2 puts other letters in lower case too, so only this part of its text is sure to be found.
+// RE2 also puts non-ASCII letters in lower case, which our searches do not. So only an ASCII part
+// of a text from RE2 is sure to be found.
 std::string longest_ascii_part(std::string_view text) {
   std::string_view longest;
   for (auto from = text.begin(); from != text.end();) {
@@ -53,7 +54,7 @@ required_texts ask_re2(const std::string& expression) {
   std::ranges::stable_sort(unused, {}, [&](int each) { return texts[each].size(); });
   required_texts lists;
   for (std::vector<int> listed; lists.size() < most_lists && !may_match(listed);) {
-    // If all but a few texts are not enough for a match, one of those few is required.
+    // Find a set of texts without which no match is possible. Every match has one of that set.
     std::vector<int> present = listed;
     text_choice required;
     for (const int each : std::exchange(unused, {})) {
