@@ -1,17 +1,21 @@
 #include "collector/query/count_records.h"
 
+#include <map>
+#include <span>
+
 #include "collector/deferred/lazy_batch.h"
 #include "collector/query/journal_source.h"
 
 namespace logchute {
 namespace {
 
-void count_step(const read_step& step, const filter& matching, record_counter& into) {
+// `weights` is as in read_step.
+void count_entries(std::string_view bytes, std::span<const std::uint32_t> weights,
+                   const filter& matching, record_counter& into) {
   if (search_scope* scope = search_scope::current()) scope->pause();
-  into.add_lost(step.lost);
-  auto weight = step.weights.begin();
-  for (const entry each : entries(step.bytes())) {
-    const std::uint64_t count = step.weights.empty() ? 1 : *weight++;
+  auto weight = weights.begin();
+  for (const entry each : entries(bytes)) {
+    const std::uint64_t count = weights.empty() ? 1 : *weight++;
     if (const record item = decode(each); may_match(matching, item)) into.add(item, count);
   }
 }
@@ -23,7 +27,8 @@ cursor count_records(batch_source& source, const filter& matching, record_counte
   cursor end;
   const read_request request{.count = subscription::all, .counting = &into.request()};
   record_reader(source, matching, request).read_all([&](read_step& step) {
-    count_step(step, matching, into);
+    into.add_lost(step.lost);
+    count_entries(step.bytes(), step.weights, matching, into);
     end.advance(position::at(step.records->queue_identity, step.records->next_seq));
     after_batch();
   });
@@ -32,6 +37,7 @@ cursor count_records(batch_source& source, const filter& matching, record_counte
 
 std::string count_stored(const std::string& folder, const history::snapshot& recent,
                          const filter& matching, record_counter& into) {
+  std::map<std::uint64_t, std::uint64_t> first_counted;  // by queue
   cursor counted;
   std::string note;
   if (!folder.empty()) {
@@ -41,6 +47,7 @@ std::string count_stored(const std::string& folder, const history::snapshot& rec
         journal.index(), {.wanted = {.since_ns = matching.since_ns()}, .last = subscription::all});
     // The reader passes over what is older than the filter's times.
     for (const auto& each : journal.index().ranges()) {
+      first_counted.try_emplace(each.last.queue, each.last.range_seq);
       counted.advance(position::at(each.last.queue, each.last.next_seq));
     }
     for (const position& each : read.positions()) counted.advance(each);
@@ -51,12 +58,16 @@ std::string count_stored(const std::string& folder, const history::snapshot& rec
   }
   expander expand;
   for (const record_batch_ptr& each : recent.record_batches) {
+    // The journal had the records from `first` to before `next`. History has earlier ones too if a
+    // reload added the journal.
     const position* reached = counted.find(each->queue_identity);
-    const std::uint64_t first = reached != nullptr ? reached->least() : 0;
-    if (each->next_seq <= first) continue;
-    read_step step{format_all(each, expand)};
-    step.offset = step.bytes().size() - entries_from(step.bytes(), first).size();
-    count_step(step, matching, into);
+    const std::uint64_t first = first_counted[each->queue_identity];
+    const std::uint64_t next = reached != nullptr ? reached->least() : 0;
+    if (each->first_seq >= first && each->next_seq <= next) continue;
+    const record_batch_ptr formatted = format_all(each, expand);
+    const std::string_view all = formatted->bytes.view();
+    count_entries(all.substr(0, all.size() - entries_from(all, first).size()), {}, matching, into);
+    count_entries(entries_from(all, next), {}, matching, into);
   }
   return note;
 }

@@ -15,8 +15,9 @@ cursor count_records(
     batch_source& source, const filter& matching, record_counter& into,
     const std::function<void()>& after_batch = [] {});
 
-// Counts a collector's journal, and then the records of its history that came later. `folder` is
-// empty if there is no journal. History may hold unformatted calls. Returns a journal_shortfall().
+// Counts a collector's journal, and then the records of its history that the journal lacks.
+// `folder` is empty if there is no journal. History may hold unformatted calls. Returns a
+// journal_shortfall().
 std::string count_stored(const std::string& folder, const history::snapshot& recent,
                          const filter& matching, record_counter& into);
 

@@ -1,6 +1,7 @@
 """/search, /counts and /coverage, from history and from a journal."""
 
 import json
+import signal
 import unittest
 from urllib.parse import urlencode
 
@@ -128,6 +129,19 @@ class QueriesTest(StreamTest):
             self.assertEqual(
                 [covered[key] // 10**9 - 1577836800 for key in
                  ("earliest_ns", "since_ns", "latest_ns")], [0, 1, 49 * 60])
+
+    def test_a_count_includes_the_history_from_before_the_journal_was_added(self):
+        config = self.site.folder / "logchute.toml"
+        config.write_text("version = 1")
+        collector = self.site.collect("--config", str(config))
+        self.site.send(*numbered(100, 10))
+        self.site.run("flush")
+        config.write_text(f'journal = "{self.journal[1]}"')
+        collector.send_signal(signal.SIGHUP)
+        eventually(lambda: self.ask("/coverage")["journal"])
+        self.site.send(*numbered(5, 10))
+        self.site.run("flush")
+        self.assertEqual(self.ask("/counts")["records"], 105)
 
     def test_a_wrong_parameter_is_refused_with_its_cure(self):
         self.site.collect()
