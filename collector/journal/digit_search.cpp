@@ -79,7 +79,9 @@ digit_windows windows_for(const wanted_digits& wanted, const digit_format& forma
                           std::uint64_t least, std::uint64_t greatest) {
   std::size_t most_digits = 0;
   for (std::uint64_t rest = greatest; rest != 0; rest /= format.base) ++most_digits;
-  most_digits = std::max({most_digits, format.width, format.decimals + 1});
+  // Each zero that is dropped from the end leaves room for one more at the start.
+  const std::size_t padded = format.width + (format.drops_zeros ? format.decimals : 0);
+  most_digits = std::max({most_digits, padded, format.decimals + 1});
   absl::uint128 span = 1;  // base ^ wanted.count, but it stops growing once above `greatest`
   for (std::size_t i = 0; i < wanted.count && span <= greatest; ++i) span *= format.base;
 

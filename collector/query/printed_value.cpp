@@ -97,6 +97,9 @@ std::optional<digit_format> printed_value::digits_of(const value_column& values)
   // With more decimals, the shortest form of a small number has an exponent.
   if (format.drops_zeros && values.decimals <= 4) format.decimals = values.decimals;
   if (!values.is_scaled() || format.decimals != values.decimals) return {};
+  // Two numbers of more than 23 bits may stand for one float32, which prints as only one of them.
+  const auto [least, greatest] = values.numbers->range();
+  if (values.type == argument_type::float32 && std::max(~least, greatest) >= 1 << 23) return {};
   return format.drops_zeros && format.decimals > 4 ? std::nullopt : std::optional(format);
 }
 

@@ -67,6 +67,7 @@ void template_layout::add_parts(const record_template& stored) {
       });
     } else {
       const bool is_printed = each.tag == extra_tag::printed_fields;
+      require_sound(!is_printed || !stored.head().is_call());  // a call has no column of texts
       if (is_printed || each.tag == extra_tag::fields)
         packed.push_back({column, is_printed, false});
       if (each.tag == extra_tag::line) line_column = column;

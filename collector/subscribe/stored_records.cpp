@@ -38,6 +38,27 @@ bool wait_for_journal(const journal_progress& journal, const cursor& place) {
   return true;
 }
 
+// History may hold unformatted calls, whose text is several times as large. So a batch is formatted
+// only when it is read, and that copy is not kept.
+class formatted_history final : public history_source {
+ public:
+  using history_source::history_source;
+
+  std::optional<record_batch_ptr> previous() override {
+    std::optional<record_batch_ptr> records = history_source::previous();
+    if (records) *records = format_all(*records, expand_);
+    return records;
+  }
+  std::optional<read_step> next() override {
+    std::optional<read_step> step = history_source::next();
+    if (step) step->records = format_all(step->records, expand_);
+    return step;
+  }
+
+ private:
+  expander expand_;
+};
+
 // Returns the first batch that is not wholly before `place`. If history has no batch of that
 // place's queue, it returns the oldest batch.
 auto batch_at(const std::vector<record_batch_ptr>& batches, const position& place) {
@@ -69,8 +90,6 @@ void stored_records::choose_source() {
     if (!has_older_records(journal_index(journal_->folder()), recent_.start)) journal_files_ = {};
   }
   if (journal_files_) recent_.record_batches.clear();
-  expander expand;
-  for (record_batch_ptr& each : recent_.record_batches) each = format_all(each, expand);
 }
 
 std::optional<std::pair<std::int64_t, std::int64_t>> stored_records::times() {
@@ -80,8 +99,10 @@ std::optional<std::pair<std::int64_t, std::int64_t>> stored_records::times() {
     const journal_index index(journal_->folder());
     for (const journal_index::chunk_range& each : index.ranges()) all.add(each.last.range_summary);
   }
-  for (const record_batch_ptr& records : recent_.record_batches) {
+  expander expand;
+  for (const record_batch_ptr& batch : recent_.record_batches) {
     end_step();
+    const record_batch_ptr records = format_all(batch, expand);
     for (const entry each : entries(records->bytes.view())) {
       if (const record item = decode(each); item.lost == 0) {
         all.add({.earliest_ns = item.header.time_ns, .latest_ns = item.header.time_ns});
@@ -96,7 +117,7 @@ std::unique_ptr<batch_source> stored_records::open(const history::snapshot& part
   if (journal_files_) {
     return std::make_unique<journal_source>(journal_->folder(), reading_threads::in_background);
   }
-  return std::make_unique<history_source>(part);
+  return std::make_unique<formatted_history>(part);
 }
 
 void stored_records::read_from(const std::optional<position>& first, const filter& matching,

@@ -8,8 +8,10 @@
 
 #include "collector/query/count_records.h"
 #include "collector/query/journal_source.h"
+#include "collector/query/template_layout.h"
 #include "collector/render/field_text.h"
 #include "collector/render/record_fields.h"
+#include "collector/subscribe/stored_records.h"
 #include "tests/logger/fields_scene.h"
 #include "tests/support/eventually.h"
 
@@ -80,7 +82,8 @@ class a_search : public fields_scene {
   // `statement` decides the format and the kinds of its values.
   void log_one(std::uint64_t statement) {
     const strings integers{"", "", "", ":x", ":#X", ":08x", ":+", ":7", ":<9", ":05", ":*^9", ":b"};
-    const strings reals{"", "", ":.2f", ":.0f", ":+9.3f", ":08.1f", ":.2e", ":g", ":.25f", ":0>7"};
+    const strings reals{"",     "",   ":.2f",  ":.0f", ":+9.3f", ":08.1f",
+                        ":.2e", ":g", ":.25f", ":0>7", ":09"};
     const strings texts{"", "", "", ":>12", ":_<5"};
     std::mt19937_64 shape(statement);
     std::string format;
@@ -277,6 +280,58 @@ TEST_F(a_search, gives_the_answer_of_a_plain_scan) {
     selective += matches != 0 && matches < all.size() / 10 ? 1 : 0;
   }
   EXPECT_GT(selective, 40);
+}
+
+TEST_F(a_search, finds_floats_whose_text_is_not_their_stored_digits) {
+  log.info("padded {:08}", 1.5);
+  log.info("padded {:08}", 0.0625);
+  log.info("tie {:f}", 16.0078125F);
+  store();
+  for (const char* text : {"000001[.]5", "16[.]007812"}) {
+    EXPECT_EQ(search(filter({.pattern = text}), subscription::all).size(), 1) << text;
+  }
+}
+
+TEST_F(a_search, of_history_formats_only_the_batches_that_it_reads) {
+  log_some(50, 5);
+  store();
+  log_some(50, 5);
+  store();
+  history::snapshot recent;
+  for (journal_reader reader(journal); const auto reached = reader.peek();) {
+    const chunk& found = reached->found;
+    recent.record_batches.push_back(reached->file->read(found, call_form::unformatted));
+    recent.end.advance(position::at(found.queue, found.next_seq));
+    reader.pass(found);
+  }
+  const record_batch_ptr oldest = recent.record_batches.front();
+  ASSERT_FALSE(oldest->unformatted.empty());
+  const auto last = [&](std::ptrdiff_t count) {
+    strings found;
+    stored_records stored(recent, nullptr);
+    stored.read_before({}, count, filter({}), [&](auto, const entry& each, const record&) {
+      found.emplace_back(each.bytes());
+      EXPECT_GT(oldest.use_count(), 2) << "the query has put a formatted copy in its place";
+      return true;
+    });
+    return found;
+  };
+  for (const std::ptrdiff_t count : {1, 70}) {
+    strings wanted;
+    for (const entry each : std::span(all).last(count)) wanted.emplace_back(each.bytes());
+    EXPECT_TRUE(last(count) == wanted) << count;
+  }
+}
+
+TEST(a_template_layout, refuses_a_call_whose_fields_are_places_in_a_text) {
+  const detail::site_definition site{
+      .types = static_cast<std::uint64_t>(detail::argument_type::signed_integer), .format_size = 2};
+  std::string stored(bytes_of(template_head{record_form::call}));
+  put_varint(std::back_inserter(stored), sizeof site + 2);
+  stored.append(bytes_of(site)).append("{}");
+  EXPECT_NO_THROW(template_layout{record_template(stored)});
+  stored += bytes_of(part_head{extra_tag::printed_fields, 0, part_form::value, 1});
+  EXPECT_THROW(template_layout{record_template(stored)}, damaged_columns);
 }
 
 TEST_F(a_search, formats_little_more_than_it_finds) {
