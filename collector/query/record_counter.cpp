@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "collector/query/masked_message.h"
 #include "collector/render/json.h"
@@ -15,6 +16,7 @@ namespace logchute {
 namespace {
 
 constexpr std::uint64_t group_overhead = 144;  // the bytes of a map's node, and of its allocations
+constexpr std::uint64_t small_share = 2 * MiB;
 constexpr std::string_view other_sources = " and others";
 
 struct value_header {
@@ -22,6 +24,13 @@ struct value_header {
   field_type type;
   std::uint8_t present;
 };
+
+// Returns null if another counter has it.
+std::shared_ptr<void> take_large_share() {
+  static std::atomic<bool> is_taken = false;
+  if (is_taken.exchange(true)) return nullptr;
+  return {&is_taken, [](std::atomic<bool>* flag) { flag->store(false); }};
+}
 
 // 5, 5.0 and 5.00 are one value.
 field without_trailing_zeros(field value) {
@@ -96,7 +105,15 @@ void record_counter::add_to_group(std::uint64_t count) {
     into.source += more;
     memory_ += more.size();
   }
-  if (memory_ > request_.memory) forget_small_groups();
+  if (is_full()) forget_small_groups();
+}
+
+bool record_counter::is_full() {
+  if (request_.shares_memory && memory_ > small_share && !large_share_) {
+    large_share_ = take_large_share();
+    if (!large_share_) return true;
+  }
+  return memory_ > request_.memory;
 }
 
 void record_counter::add_value(column& from, const record& item) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -19,6 +20,8 @@ struct count_request {
   std::chrono::nanoseconds every{};  // the length of an interval, or 0 for no intervals
   std::int32_t utc_offset = 0;       // in seconds; the time zone that intervals align to
   std::uint64_t memory = 32 * MiB;
+  // Among the counters of a process that set this, only one at a time may use more than 2 MiB.
+  bool shares_memory = false;
 };
 
 // One group. Its views are valid until the counter changes.
@@ -77,6 +80,7 @@ class record_counter {
 
   void add_value(column& from, const record& item);
   void add_to_group(std::uint64_t count);
+  bool is_full();
   void forget_small_groups();
   [[nodiscard]] count_row row_of(const group_map::value_type& counted) const;
 
@@ -88,6 +92,7 @@ class record_counter {
   std::string id_;
   std::string source_;
   std::uint64_t memory_ = 0;
+  std::shared_ptr<void> large_share_;  // set if this is the one counter that may use more memory
   totals total_;
 };
 

@@ -189,7 +189,7 @@ query_runner::query search_query(const http::pairs& parameters, std::string queu
 
 query_runner::query count_query(const http::pairs& parameters) {
   using namespace std::chrono_literals;
-  count_request grouping;
+  count_request grouping{.shares_memory = true};
   std::uint64_t top = UINT64_MAX;
   const auto add_key = [&](const std::string& key) {
     if (key.empty()) throw error("by is empty; give a key, such as logger");

@@ -323,6 +323,19 @@ TEST_F(a_search, of_history_formats_only_the_batches_that_it_reads) {
   }
 }
 
+TEST(counters_that_share_memory, are_large_only_one_at_a_time) {
+  const auto filled = [] {
+    record_counter counter({.keys = {"thread"}, .shares_memory = true});
+    for (std::uint32_t i = 0; i < 20'000; ++i) counter.add({.header = {.thread = i}});
+    return counter;
+  };
+  std::optional first = filled();
+  EXPECT_EQ(first->total().forgotten, 0);
+  EXPECT_GT(filled().total().forgotten, 0);
+  first.reset();
+  EXPECT_EQ(filled().total().forgotten, 0);
+}
+
 TEST(a_template_layout, refuses_a_call_whose_fields_are_places_in_a_text) {
   const detail::site_definition site{
       .types = static_cast<std::uint64_t>(detail::argument_type::signed_integer), .format_size = 2};
