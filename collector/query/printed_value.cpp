@@ -63,7 +63,7 @@ std::size_t longest_digit_run(std::string_view text) {
 
 printed_value::printed_value(std::size_t column, argument_type type, std::string_view spec)
     : column_(column) {
-  // An argument of type `text` was printed by the application.
+  // The spec does not apply to an argument of type `text`: the application has formatted that.
   const std::string format = fmt::format("{{:{}}}", type == argument_type::text ? "" : spec);
   const detail::typed_format alone{format, static_cast<detail::argument_types>(type), {}};
   const detail::format_field how = shape_of(alone).printed.at(0);
@@ -83,7 +83,7 @@ printed_value::printed_value(std::size_t column, argument_type type, std::string
 }
 
 bool printed_value::can_have(const text_query& query) const {
-  // A float may be "nan" too.
+  // digits_ does not cover a float, whose text may also be "nan".
   if (digits_ && digits_->sign != digit_format::negatives::complemented) {
     return digits_->can_have(query);
   }
@@ -94,7 +94,8 @@ bool printed_value::can_have(const text_query& query) const {
 std::optional<digit_format> printed_value::digits_of(const value_column& values) const {
   if (!digits_ || !values.is_float()) return digits_;
   digit_format format = *digits_;
-  // With more decimals, the shortest form of a small number has an exponent.
+  // The default format drops trailing zeros. It may also use an exponent if a number has over 4
+  // decimals, and such a column cannot be searched by its digits.
   if (format.drops_zeros && values.decimals <= 4) format.decimals = values.decimals;
   if (!values.is_scaled() || format.decimals != values.decimals) return {};
   // Two numbers of more than 23 bits may stand for one float32, which prints as only one of them.
@@ -120,18 +121,20 @@ row_set printed_value::where(const value_column& values, const detail::call_fiel
   if (values.numbers != nullptr && (is_integer || values.is_float()) && wanted.value_is_number()) {
     return compare_numbers(values, wanted, accepts);
   }
-  // An integer is written in only one way, but for "-0".
+  // Search for the condition's value as text only if it has one spelling. Zero has "0" and "-0".
   const auto number = to_number(wanted.value());
   const bool has_one_form = as_field.type == field_type::string || !wanted.value_is_number() ||
                             (is_integer && number > 0U && wanted.value()[0] != '0');
   if (!wanted.wants_equal() || !has_one_form) return where_printed(values, accepts);
-  // A key such as `file` may also equal the end of a value, and a field may lose its padding.
+  // The condition's value may be only a part of the printed text: `file` also matches the end of a
+  // path, and the text may have padding that the field lacks.
   const bool is_whole = !wanted.key().is_file() && as_field.fill == 0;
   const bool is_float = as_field.type == field_type::floating;
   return find(values, {absl::AsciiStrToLower(wanted.value()), is_whole && !is_float, is_whole});
 }
 
-// Only a value that is very near to the condition's number is printed, and compared exactly.
+// Finds the rows that may meet a numeric condition, by comparing their stored numbers. Only a value
+// that is very near to the condition's number is printed, and compared exactly.
 row_set printed_value::compare_numbers(const value_column& values, const condition& wanted,
                                        stored_texts::text_test test) const {
   double number = 0;

@@ -22,7 +22,7 @@ class the_field_rules : public fields_scene {
     stored_bytes = std::string(stored.records->bytes.view()) += stored.records->unformatted.view();
     unformatted = 0;
     for (entries calls(stored.records->unformatted.view()); !calls.empty(); ++calls) ++unformatted;
-    journal->format_all(stored);
+    journal->format_all(stored.records);
 
     std::vector<seen_record> in_file;
     std::vector<seen_record> in_journal;
