@@ -96,8 +96,8 @@ std::uint64_t float_digits::keep_slowly(double value) const {
     return std::uint64_t{std::signbit(value) ? 0xfff8U : 0x7ff8U} << 48;
   }
   if (notation_ != notation::shortest && std::isfinite(value)) value = round_as_printed(value);
-  // A value that cannot be scaled is stored as a double's bits. Such a value is never tiny, so its
-  // bits are never in the range of the scaled integers.
+  // A value that cannot be scaled is stored as a double's bits. Only the bits of a value near
+  // 1e-308 could be mistaken for a scaled integer, and the rounding above has made such a value 0.
   const auto scaled = is_scaled() ? scale_exactly(value, decimals_, is_float32_) : std::nullopt;
   return scaled.value_or(std::bit_cast<std::uint64_t>(value));
 }

@@ -12,10 +12,11 @@ namespace logchute {
 
 namespace detail {
 
-// Estimates the bits that values[i] takes if it is not shared. A long string is no id, and gives 0.
+// Estimates the bits that values[i] takes if it is not shared.
 inline std::size_t bits_alone(std::span<const std::uint64_t> values, std::size_t i) {
   return std::bit_width(column_writer::to_zigzag(values[i] - values[i - 1]));
 }
+// A long string is unlikely to be an id, so it counts as 0, which keeps its column unshared.
 inline std::size_t bits_alone(std::span<const std::string_view> values, std::size_t i) {
   return values[i].size() > 64 ? 0 : 3 * values[i].size();
 }
