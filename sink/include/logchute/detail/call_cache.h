@@ -169,7 +169,8 @@ class call_cache {
   template <class Known>
   std::uint16_t allocate(std::size_t size);
 
-  // Hash tables of places in storage_. A call may be in either of two neighbouring places.
+  // Hash tables whose slots hold offsets in storage_. A call may be in either of two neighbouring
+  // slots.
   std::array<std::uint16_t, std::size_t{1} << (64 - key_shift)> calls_;
   std::array<std::uint16_t, std::size_t{1} << (64 - context_shift)> contexts_;
   std::size_t used_;
