@@ -143,8 +143,9 @@ class Retries(ForwardTest):
 
     def test_a_damaged_segment_is_skipped_once(self):
         logged = incompressible(5000, 500)
-        self.site.send(*logged)
-        stop(self.site.collect("--journal", str(self.site.journal)))
+        for chunk in (logged[:4000], logged[4000:]):
+            self.site.send(*chunk)
+            stop(self.site.collect("--journal", str(self.site.journal)))
         segment = max(self.site.journal.iterdir(), key=lambda file: file.stat().st_size)
         with segment.open("r+b") as file:
             file.seek(segment.stat().st_size // 2)

@@ -61,7 +61,9 @@ class Browser:
     def each(self, selector: str, expression: str) -> list[Any]:
         """The value of an expression for each element `e` that the selector finds."""
         script = f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})"
-        return list(self.run(script, selector))
+        while (values := self.run(script, selector)) is None:
+            pass  # Firefox answers so if the page reloads during the script
+        return list(values)
 
     def texts(self, selector: str) -> list[str]:
         return self.each(selector, "e.textContent")
