@@ -69,7 +69,9 @@ void backlog::consumer::wait_for_destinations() {
         continue;
       lead = std::max({lead.value_or(0), each->position_, each->after_current_});
     }
-    return !lead || position_ < *lead + most_batches_ahead;
+    // The copies of a short backlog are all kept, however far ahead this consumer runs.
+    return !lead || position_ < *lead + most_batches_ahead ||
+           owner_.end_ < *lead + most_kept / batch::target_size;
   });
 }
 

@@ -16,7 +16,6 @@ find_package(spdlog REQUIRED)
 set(sources
   collector/base/boost_sources.cpp
   collector/base/time_parts.cpp
-  collector/base/time_zone.cpp
   collector/base/timestamp.cpp
   collector/deferred/expander.cpp
   collector/deferred/format_plan.cpp

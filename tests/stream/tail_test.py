@@ -72,6 +72,7 @@ class Tail(StreamTest):
     def test_answers_with_an_end_wait_for_streams_that_lag(self):
         self.site.collect("--history", "64MiB", "--stream-budget", "1MiB")
         self.site.send(*numbered(34, 1_000_000), logger="ab")
+        self.site.run("tail", "nothing", "--no-follow")  # returns once they are all in history
         # By reading that much, each earns two seconds of wait budget.
         stalled = [client.Subscription(self.site.socket, topic=f"*{x}*", n="all") for x in "ab"]
         for stream in stalled:
