@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "collector/base/compression.h"
 #include "collector/journal/column_format.h"
 
 namespace logchute {

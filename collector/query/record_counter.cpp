@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <span>
 
 #include "collector/query/masked_message.h"
 #include "collector/render/json.h"

@@ -56,7 +56,12 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${root}collector ${root}collector/journal/*.cpp)
 list(FILTER sources EXCLUDE REGEX "journal_(destination|options)")
 list(APPEND sources base/compression.cpp deferred/lazy_batch.cpp
-                    deferred/field_rules.cpp
+                    deferred/field_rules.cpp render/field_text.cpp
+                    query/chunk_search.cpp query/masked_message.cpp query/printed_value.cpp
+                    query/record_counter.cpp query/row_groups.cpp query/template_layout.cpp
+                    query/template_search.cpp
+                    records/condition.cpp records/decimal.cpp records/filter.cpp records/pattern.cpp
+                    records/prefilter.cpp records/record_key.cpp records/required_texts.cpp
                     platform/files_posix.cpp
                     platform/output_file.cpp platform/output_file_posix.cpp)
 list(TRANSFORM sources PREPEND ${root}collector/)
