@@ -17,6 +17,10 @@ constexpr std::size_t largest_step = 256 * KiB;
 // Readers accept up to 4 MiB of records in a chunk with columns. This limit is lower, to leave room
 // for the last record's template.
 constexpr std::size_t largest_size = 3 * MiB + 512 * KiB;
+// Long records may not compress at all, and a reader that seeks must scan a chunk to find its
+// start. So a chunk takes fewer bytes of them.
+constexpr std::size_t least_long_record = 256;
+constexpr std::size_t most_long_size = 512 * KiB;
 constexpr std::size_t largest_piece = 4 * MiB;
 
 }  // namespace
@@ -55,6 +59,7 @@ void chunk_builder::take(record_span& rest, std::size_t limit,
     return entries(bytes).empty() ? UINT64_MAX : (*entries(bytes)).seq();
   };
   for (bool fits = true; fits && !rest.empty() && size_ < limit && !holds_large_record();) {
+    if (long_size_ >= most_long_size && limit != SIZE_MAX) break;
     const std::size_t step_end = std::min(limit, size_ + largest_step);
     while (fits && !rest.empty() && size_ < step_end && !holds_large_record()) {
       const std::uint64_t plain_seq = first_seq_in(rest.plain);
@@ -143,6 +148,7 @@ LOGCHUTE_ALWAYS_INLINE bool chunk_builder::add_call(const entry& call, const cha
   const auto time = static_cast<std::int64_t>(time_ns);
   header_.summary.add({time, time, known.level_bit});
   size_ += call.bytes().size() + known.size;
+  if (size >= least_long_record) long_size_ += static_cast<std::size_t>(size);
   ++ordinals_;
   return true;
 }
@@ -263,6 +269,7 @@ void chunk_builder::note_plain(const entry& item, const record& decoded) {
   header_.summary.add(
       {decoded.header.time_ns, decoded.header.time_ns, level_bit, item.header.size});
   size_ += item.bytes().size();
+  if (decoded.message.size() >= least_long_record) long_size_ += decoded.message.size();
   ordinals_ += ordinals_of(decoded);
 }
 
@@ -361,7 +368,7 @@ std::size_t chunk_builder::write_columns(byte_buffer& out,
 }
 
 void chunk_builder::clear() {
-  size_ = 0;
+  size_ = long_size_ = 0;
   ordinals_ = 0;
   large_ = {};
   sources_ = {};

@@ -45,6 +45,7 @@ class chunk_builder {
   // Moves records from the front of `rest` into this chunk, until size() reaches `limit` or a large
   // record needs a new chunk. They must directly follow the chunk's earlier records. A large record
   // is not copied, so its bytes must stay valid until encode().
+  // Unless the limit is SIZE_MAX, it stops earlier if many records are long.
   void take(record_span& rest, std::size_t limit, const std::function<void()>& on_progress = {});
 
   [[nodiscard]] bool empty() const { return ordinals_ == 0; }
@@ -129,6 +130,7 @@ class chunk_builder {
 
   chunk_header header_;
   std::size_t size_ = 0;
+  std::size_t long_size_ = 0;  // the bytes of long messages and long lists of arguments
   std::uint64_t ordinals_ = 0;
   std::uint64_t expected_seq_ = 0;
   std::string_view large_;

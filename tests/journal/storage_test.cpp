@@ -73,7 +73,7 @@ class a_journal : public testing::Test {
 
 TEST_F(a_journal, keeps_a_chunk_readable_whose_last_record_is_as_large_as_columns_allow) {
   options.limit = GiB;
-  // Together, the first three records all but fill a chunk, and the fourth has a new template.
+  // Together, the short records all but fill a chunk, and the last record has a new template.
   const auto with_size = [&](std::size_t entry_bytes) {
     const std::size_t overhead = record_batch_maker()({{.message = "12345678"}})->bytes.size() - 8;
     return sample{.message = std::string(entry_bytes - overhead, 'x')};
@@ -81,11 +81,20 @@ TEST_F(a_journal, keeps_a_chunk_readable_whose_last_record_is_as_large_as_column
   for (std::size_t left = 8; left <= 96; left += 8) {
     sample last = with_size(MiB);
     last.severity = level::error;
-    write({with_size(MiB), with_size(MiB), with_size(MiB - left), last});
+    std::vector<sample> samples(3 * MiB / 256 - 1, with_size(256));
+    samples.insert(samples.end(), {with_size(256 - left), last});
+    write(samples);
   }
   const contents all = read();
   EXPECT_EQ(all.lost, 0);
   EXPECT_TRUE(all.plain == written);
+}
+
+TEST_F(a_journal, keeps_chunks_of_records_that_do_not_compress_small_enough_for_seeking) {
+  options.limit = GiB;
+  write_some(4000, 1000);
+  for (const chunk& each : chunks_of(segments().at(0))) EXPECT_LT(each.stored_size, MiB);
+  EXPECT_TRUE(read().plain == written);
 }
 
 TEST_F(a_journal, gives_back_the_same_bytes_whatever_the_traffic_and_restarts) {
