@@ -8,6 +8,7 @@ import textwrap
 import unittest
 
 from dying import PROGRAMS, DeathTest
+from harness import eventually
 
 START = """
 import logging, logging.config, logging.handlers, multiprocessing, os, queue, sys, threading, time
@@ -170,6 +171,8 @@ class Configuration(PythonTest):
             assert open("{self.site.file}").read().endswith("] waits\\n")
         """)
         self.assertEqual(process.wait(), 0, process.err.read_text())
+        # While the collector runs, it would make the queue again as the test's folder is deleted.
+        eventually(lambda: self.site.start("stat", "--check").wait() != 0)
 
     def test_refused_records_are_counted(self):
         *kept, notice = self.logged_by("""
