@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/records/append_record.h"
 #include "shared/queue/checksum.h"
 #include "shared/record/cut_marker.h"
 #include "shared/record/fields.h"
@@ -66,14 +67,11 @@ void append_brief(const record& item, std::uint64_t missing, byte_buffer& out) {
   missing += item.message.size() - message.size();
   if (missing != 0) message += cut_marker(missing);
 
-  log_header header = item.header;
-  header.process_size = 0;
-  header.logger_size = static_cast<std::uint16_t>(item.logger.size());
-  header.extras_size = static_cast<std::uint16_t>(extras.size());
-  const auto size = static_cast<std::uint32_t>(sizeof header + item.logger.size() + extras.size() +
-                                               message.size());
-  char* const to = store(append_entry(out, {item.seq, size, entry_kind::log, 0, 0}), header);
-  put(put(put(to, item.logger), extras), message);
+  record brief = item;
+  brief.process = {};
+  brief.extras = extras;
+  brief.message = message;
+  append_record(out, brief);
 }
 
 // A quick test that is true for every record from a crash handler, and also for some other records.

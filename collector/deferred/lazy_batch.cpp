@@ -19,12 +19,10 @@ void copy_formatted(const mapped_queue& queue, const batch& records, expander& e
                     byte_buffer& out) {
   static thread_local double excess = 1;
   const auto estimate = static_cast<double>(std::min(records.copy_size, batch::target_size));
-  const std::size_t before = out.size();
   if (excess > 1) out.room(static_cast<std::size_t>(estimate * (excess + 0.1)));
   copy_out(queue, records, out, std::ref(expand));
   if (records.copy_size == 0) return;
-  excess = std::min(
-      static_cast<double>(out.size() - before) / static_cast<double>(records.copy_size), 4.0);
+  excess = std::min(static_cast<double>(out.size()) / static_cast<double>(records.copy_size), 4.0);
 }
 
 void copy_batch(const mapped_queue& queue, const batch& records, format_threshold threshold,

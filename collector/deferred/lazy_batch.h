@@ -13,7 +13,7 @@ namespace logchute {
 using format_threshold = std::uint8_t;
 constexpr format_threshold no_level = static_cast<format_threshold>(level::off) + 1;
 
-// Appends the batch's records to `into`, which must have no unformatted calls yet. Unless the
+// Copies the batch's records to `into`, which must be empty. Unless the
 // threshold is `no_level`, the first record is formatted too: a file takes the time of a loss
 // notice from it. `rules` may be null.
 void copy_lazily(const mapped_queue& queue, const batch& records, format_threshold threshold,

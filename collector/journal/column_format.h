@@ -53,7 +53,7 @@ struct number_style {
   std::size_t width = 0;  // a shorter number is padded with zeros
 };
 
-// Thrown by all that reads columns, and caught in chunk.cpp.
+// Thrown by all code that reads columns. The whole chunk then counts as damaged.
 struct damaged_columns : std::exception {};
 
 inline void require_sound(bool condition) {

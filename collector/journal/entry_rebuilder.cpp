@@ -3,11 +3,11 @@
 namespace logchute {
 
 bool entry_rebuilder::written_definition::reaches(std::size_t entry_at) const {
-  return at_ != 0 && entry_at - at_ <= 8 * std::size_t{INT16_MAX};
+  return at_ != 0 && is_in_reach(at_, entry_at);
 }
 
 std::int16_t entry_rebuilder::written_definition::offset_from(std::size_t entry_at) const {
-  return static_cast<std::int16_t>(static_cast<std::ptrdiff_t>(at_ - entry_at) / 8);
+  return definition_offset(at_, entry_at);
 }
 
 char* entry_rebuilder::written_definition::start(const char* base, char* end, std::size_t size) {

@@ -120,7 +120,7 @@ class journal_writer {
   journal_position unsealed_at_;
   std::size_t drafted_size_ = 0;        // the part of unsealed_.size() that the draft has
   std::vector<record_span> undrafted_;  // the records of unsealed_ that the draft lacks
-  bool draft_is_sealed_ = false;
+  bool draft_is_sealed_ = false;  // a segment has the draft's records, so the draft can be replaced
   std::chrono::steady_clock::time_point drafted_since_;
 
   chunk_builder drafting_;  // the draft's next chunk

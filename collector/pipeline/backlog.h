@@ -147,6 +147,9 @@ class backlog {
   [[nodiscard]] bool streams_may_wait() const;
 
  private:
+  // The most memory for cached copies of batches. A consumer that is further behind copies again.
+  static constexpr std::uint64_t most_kept = 40 * MiB;
+
   struct queued_batch {
     queue_ptr queue;
     batch records;

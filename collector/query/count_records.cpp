@@ -12,7 +12,7 @@ namespace {
 // `weights` is as in read_step.
 void count_entries(std::string_view bytes, std::span<const std::uint32_t> weights,
                    const filter& matching, record_counter& into) {
-  if (search_scope* scope = search_scope::current()) scope->pause();
+  search_scope::end_step();
   auto weight = weights.begin();
   for (const entry each : entries(bytes)) {
     const std::uint64_t count = weights.empty() ? 1 : *weight++;

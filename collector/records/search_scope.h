@@ -34,12 +34,17 @@ class search_scope {
     cost_ += cost;
     if (cost_ >= cost_between_calls) pause(text);
   }
-  void pause(std::string_view text = {}) {
+  // Lets the owner of this thread's scope, if there is one, pause or abandon the search now.
+  static void end_step() {
+    if (current_ != nullptr) current_->pause({});
+  }
+
+ private:
+  void pause(std::string_view text) {
     cost_ = 0;
     if (!keep_going_(text)) throw search_abandoned();
   }
 
- private:
   static constexpr std::uint64_t cost_between_calls = 1'000'000;
   static inline thread_local search_scope* current_ = nullptr;
 

@@ -9,7 +9,7 @@ void stream_feed::start(backlog::consumer_ptr consumer, stream_service& streams)
   consumer_ = std::move(consumer);
   thread_ = std::thread([this, &streams] {
     while (!consumer_->stopped()) {
-      if (!is_awaited_.load() && streams.records().subscribers()->empty()) {
+      if (!is_awaited() && streams.records().subscribers()->empty()) {
         consumer_->wait_for_destinations();
       }
       std::optional<backlog::delivery> next = consumer_->next();
@@ -25,7 +25,7 @@ void stream_feed::start(backlog::consumer_ptr consumer, stream_service& streams)
       if (!next->completes) continue;
       const platform::mutex_lock lock(mutex_);
       completed_[next->queue->identity()] = *next->completes;
-      if (*next->completes > awaited_ticket_) is_awaited_.store(false);
+      if (next->completes > awaited_ticket_) awaited_ticket_.reset();
       progressed_.notify_all();
     }
   });
@@ -47,8 +47,12 @@ std::string stream_feed::problem() const {
 // record so far. The feed's thread does not pause until it has published up to that value.
 std::uint64_t stream_feed::await(const mapped_queue& queue) {
   const platform::mutex_lock lock(mutex_);
-  is_awaited_.store(true);
-  return awaited_ticket_ = take_barrier_ticket(queue);
+  return awaited_ticket_.emplace(take_barrier_ticket(queue));
+}
+
+bool stream_feed::is_awaited() {
+  const platform::mutex_lock lock(mutex_);
+  return awaited_ticket_.has_value();
 }
 
 std::function<bool()> stream_feed::barrier(const mapped_queue& queue) {

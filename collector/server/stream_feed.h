@@ -33,9 +33,8 @@ class stream_feed {
 
  private:
   std::uint64_t await(const mapped_queue& queue);
+  bool is_awaited();
 
-  std::atomic<bool> is_awaited_ = false;
-  std::uint64_t awaited_ticket_ ABSL_GUARDED_BY(mutex_) = 0;
   std::atomic<std::uint64_t> records_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   platform::mutex mutex_;
@@ -43,6 +42,8 @@ class stream_feed {
   // How far each queue has been published, as a value of its ticket counter (batch::completes). The
   // key is the queue's identity.
   std::map<std::uint64_t, std::uint64_t> completed_ ABSL_GUARDED_BY(mutex_);
+  // Set while somebody waits for the records before this value of the ticket counter.
+  std::optional<std::uint64_t> awaited_ticket_ ABSL_GUARDED_BY(mutex_);
   backlog::consumer_ptr consumer_;
   std::thread thread_;
 };

@@ -14,11 +14,6 @@
 namespace logchute {
 namespace {
 
-// Lets the thread's owner pause or abandon the query.
-void end_step() {
-  if (search_scope* scope = search_scope::current()) scope->pause();
-}
-
 descriptor_lease lease_journal_files() {
   if (descriptor_lease lease = lease_for_journal_reader()) return lease;
   throw error("the collector is out of descriptors to read the journal; raise `ulimit -n`");
@@ -29,7 +24,7 @@ bool wait_for_journal(const journal_progress& journal, const cursor& place) {
   using namespace std::chrono;
   journal_position known_end;
   for (instant moved = steady_clock::now(); !journal_has_passed(journal, place);) {
-    end_step();
+    search_scope::end_step();
     const journal_progress::journal_state state = journal.now();
     if (std::exchange(known_end, state.end) != state.end) moved = steady_clock::now();
     if (state.failing || steady_clock::now() - moved > 10s) return false;
@@ -101,7 +96,7 @@ std::optional<std::pair<std::int64_t, std::int64_t>> stored_records::times() {
   }
   expander expand;
   for (const record_batch_ptr& batch : recent_.record_batches) {
-    end_step();
+    search_scope::end_step();
     const record_batch_ptr records = format_all(batch, expand);
     for (const entry each : entries(records->bytes.view())) {
       if (const record item = decode(each); item.lost == 0) {
@@ -164,7 +159,7 @@ void stored_records::read(record_reader& reader, const filter& matching, const p
   bool going = true;
   bool at_end = false;
   for (std::optional<read_step> step; going && (step = reader.next());) {
-    end_step();
+    search_scope::end_step();
     if (!step->records) continue;
     const std::uint64_t queue = step->records->queue_identity;
     const position* own_end = queue == end.queue_identity ? &end : recent_.end.find(queue);

@@ -64,7 +64,7 @@ void append_call(const entry& call, const call_surroundings& block, byte_buffer&
       if (!is_within_call) end = put(to + sizeof unchecked, bytes);
       place = {from, entry_at + static_cast<std::size_t>(to - start)};
     }
-    return place.offset_from(entry_at);
+    return definition_offset(place.to, entry_at);
   };
   if (call.body.size() >= sizeof(call_head)) {
     const auto head = load<call_head>(body);

@@ -24,6 +24,16 @@ struct call_head {
 };
 static_assert(sizeof(call_head) == 8);
 
+// Both arguments are offsets in one buffer. Whether a call_head can refer to a definition that was
+// written before its entry.
+constexpr bool is_in_reach(std::size_t definition_at, std::size_t entry_at) {
+  return entry_at - definition_at <= 8 * std::size_t{INT16_MAX};
+}
+// Returns the value that the call_head of the entry at `entry_at` stores for that definition.
+constexpr std::int16_t definition_offset(std::size_t definition_at, std::size_t entry_at) {
+  return static_cast<std::int16_t>(static_cast<std::ptrdiff_t>(definition_at - entry_at) / 8);
+}
+
 struct definition_header {
   std::uint32_t size;   // the size of the bytes that follow; never 0
   std::uint32_t check;  // definition_check(), or 0 if there is none
@@ -71,11 +81,7 @@ struct copied_definitions {
     // Whether this is the copy of `definition`, and an entry at `entry_at` is near enough to use
     // it.
     [[nodiscard]] bool serves(const char* definition, std::size_t entry_at) const {
-      return from == definition && entry_at - to <= 8 * std::size_t{INT16_MAX};
-    }
-    // Returns the copy's offset from the entry at `entry_at`, in units of 8 bytes.
-    [[nodiscard]] std::int16_t offset_from(std::size_t entry_at) const {
-      return static_cast<std::int16_t>(static_cast<std::ptrdiff_t>(to - entry_at) / 8);
+      return from == definition && is_in_reach(to, entry_at);
     }
   };
   place& place_of(const char* definition) {
@@ -113,7 +119,8 @@ LOGCHUTE_ALWAYS_INLINE bool append_known_call(const entry& call, byte_buffer& ou
   char* const body = append_entry(out, call.header);
   platform::prefetch_for_writing(body + 1024);
   put(body, call.body);
-  store(store(body, context_copy.offset_from(entry_at)), site_copy.offset_from(entry_at));
+  store(store(body, definition_offset(context_copy.to, entry_at)),
+        definition_offset(site_copy.to, entry_at));
   return true;
 }
 
