@@ -36,7 +36,7 @@ std::string describe_commands() {
 
   std::string text;
   for (const command_spec& each : commands) {
-    if (each.hidden()) continue;
+    if (each.summary.empty()) continue;
     text += fmt::format(".SS {}\n{}.\n", each.name, roff(each.summary));
     const auto& options = each.options.specs();
     const bool like_collect =

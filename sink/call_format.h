@@ -43,6 +43,19 @@ struct site_definition {
   // 1 if the only argument is the finished message. The format is then only the record's template.
   std::uint8_t preformatted;
   std::uint16_t unused;
+
+  // The types of the arguments that the calls hold. A finished message is one string.
+  [[nodiscard]] argument_types stored_types() const {
+    return preformatted != 0 ? static_cast<argument_types>(argument_type::string) : types;
+  }
+  // False if the definition is damaged, or has a type that this release does not know.
+  [[nodiscard]] bool has_valid_types() const {
+    for (argument_types rest = types; rest != 0; rest >>= 4) {
+      if (type_at(rest, 0) == argument_type::none || type_at(rest, 0) > argument_type::text)
+        return false;
+    }
+    return true;
+  }
 };
 static_assert(sizeof(site_definition) == 24);
 

@@ -21,11 +21,7 @@ constexpr auto time_limit = 3s;
 
 }  // namespace
 
-collector::collector(collector_options options) : collector(std::move(options), start_later{}) {
-  start();
-}
-
-collector::collector(collector_options options, start_later)
+collector::collector(collector_options options)
     : name_(options.name),
       options_(std::move(options)),
       backlog_(memory_quota_for(options_.queue)) {

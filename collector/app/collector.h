@@ -22,9 +22,7 @@ class collector {
  public:
   // Throws queue_busy if the queue has a reader, and file_in_use if a file has a collector.
   explicit collector(collector_options options);
-  // With this tag, the collector takes no record until start(). Only the constructor may throw.
-  struct start_later {};
-  collector(collector_options options, start_later);
+  // No record is taken before this call. It does not throw.
   void start();
   // Call finish() first: this waits for any write that is under way.
   ~collector();

@@ -37,7 +37,7 @@ class service {
     explicit member(configuration::queue wanted) : initial(std::move(wanted)) {}
     void start();
     const configuration::queue initial;  // as it was at the start
-    collector running{initial, collector::start_later{}};
+    collector running{initial};
     bool leaving = false;  // a reload removed this queue, and its last records are being written
   };
 

@@ -4,6 +4,7 @@
 
 #include "collector/platform/mutex.h"
 #include "collector/platform/sockets.h"
+#include "logchute/queue.h"
 
 namespace logchute {
 namespace {
@@ -49,6 +50,9 @@ void reserve_descriptors(std::uint64_t count) {
 
 descriptor_lease lease_for_connection() { return lease_descriptors(1, left_by_connections); }
 
-descriptor_lease lease_for_journal_reader() { return lease_descriptors(for_journal_reader, 0); }
+descriptor_lease lease_for_journal_reader() {
+  if (descriptor_lease lease = lease_descriptors(for_journal_reader, 0)) return lease;
+  throw error("the collector is out of descriptors to read the journal; raise `ulimit -n`");
+}
 
 }  // namespace logchute

@@ -19,6 +19,7 @@ void reserve_descriptors(std::uint64_t count);
 // null if the limit cannot be raised far enough.
 using descriptor_lease = std::shared_ptr<void>;
 descriptor_lease lease_for_connection();
+// Throws logchute::error instead of returning null.
 descriptor_lease lease_for_journal_reader();
 
 }  // namespace logchute

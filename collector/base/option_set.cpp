@@ -12,11 +12,6 @@ void option_spec::check_repeats(const std::vector<std::string>& values) const {
   }
 }
 
-void option_set::option(const std::string& names, const std::string& value_name,
-                        const std::string& help, std::function<void(const std::string&)> parse) {
-  add({names, value_name, help, std::move(parse)});
-}
-
 void option_set::flag(const std::string& names, bool& value, const std::string& help) {
   add({names, "", help, [&value](const std::string& typed) { value = parse_boolean(typed); },
        option_spec::shape::flag});
@@ -33,8 +28,8 @@ void option_set::text(const std::string& names, const std::string& value_name, s
 
 void option_set::list(const std::string& names, const std::string& value_name,
                       std::vector<std::string>& values, const std::string& help) {
-  add({names, value_name, help, [&values](const std::string& typed) { values.push_back(typed); },
-       option_spec::shape::list});
+  repeated(names, value_name, help,
+           [&values](const std::string& typed) { values.push_back(typed); });
 }
 
 void option_set::size(const std::string& names, std::uint64_t& value, std::uint64_t least,

@@ -20,12 +20,13 @@ struct option_spec {
     flag,   // takes no value on the command line; its parser gets "true"
   };
 
+  using parser = std::function<void(const std::string&)>;  // throws logchute::error
   using identifier = std::function<std::string(const std::string&)>;
 
   std::string names;       // "-n,--lines", or a bare word for a positional argument
   std::string value_name;  // PATH, FILE and DIR mean that it is a path
   std::string help;
-  std::function<void(const std::string&)> parse;  // throws logchute::error
+  parser parse;
   shape form = shape::value;
   // Optional. Maps all spellings of one value to the same text, for check_repeats().
   identifier identify;
@@ -48,7 +49,14 @@ class option_set {
   void add(option_spec spec) { specs_.push_back(std::move(spec)); }
 
   void option(const std::string& names, const std::string& value_name, const std::string& help,
-              std::function<void(const std::string&)> parse);
+              option_spec::parser parse) {
+    add({names, value_name, help, std::move(parse)});
+  }
+  // Like option(), but the option may be given several times.
+  void repeated(const std::string& names, const std::string& value_name, const std::string& help,
+                option_spec::parser parse) {
+    add({names, value_name, help, std::move(parse), option_spec::shape::list});
+  }
   // Adds an option that sets `value` to what parse(text) returns.
   void parsed(const std::string& names, const std::string& value_name, auto& value, auto parse,
               const std::string& help) {
@@ -73,8 +81,8 @@ class option_set {
   void level_option(const std::string& names, level& value, const std::string& help) {
     parsed(names, "LEVEL", value, parse_level, help);
   }
-  void format_option(format& value) {
-    parsed("-o,--output", "FORMAT", value, parse_format, "text (the default), message or json");
+  void format_option(format& value, const char* help = "text (the default), message or json") {
+    parsed("-o,--output", "FORMAT", value, parse_format, help);
   }
 
   [[nodiscard]] const std::vector<option_spec>& specs() const { return specs_; }

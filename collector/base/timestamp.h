@@ -16,5 +16,7 @@ struct time_range {
 
 // A time that names no zone is in this process's local zone. Throws logchute::error.
 time_range parse_timestamp(std::string_view text);
+inline std::int64_t parse_since(std::string_view text) { return parse_timestamp(text).first_ns; }
+inline std::int64_t parse_until(std::string_view text) { return parse_timestamp(text).last_ns; }
 
 }  // namespace logchute

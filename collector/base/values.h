@@ -45,6 +45,10 @@ Value parse_choice(std::string_view text, std::string_view what,
 level parse_level(std::string_view text);
 format parse_format(std::string_view text);
 std::uint64_t parse_count(std::string_view text);
+// The word "all" gives the largest number.
+inline std::uint64_t parse_count_or_all(std::string_view text) {
+  return text == "all" ? UINT64_MAX : parse_count(text);
+}
 bool parse_boolean(std::string_view text);
 
 // For options where a user could mean a bare number as days or megabytes. These require a unit,

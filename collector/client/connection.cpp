@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/json/parse.hpp>
+
 #include "collector/base/option_set.h"
 #include "collector/protocol/socket_path.h"
 #include "shared/util/number.h"
@@ -110,19 +112,27 @@ void connection::read_body(const std::function<void(std::string_view)>& take) {
   }
 }
 
+std::string connection::read_body() {
+  std::string body;
+  read_body([&](std::string_view piece) { body += piece; });
+  return body;
+}
+
 loopback_access open_loopback(const queue_name& queue, std::chrono::nanoseconds timeout) {
-  const std::string answer = fetch_locally(queue, loopback_path, timeout);
+  const std::string answer =
+      connection(queue, {}, {.path = std::string(loopback_path)}, timeout).read_body();
   const std::size_t space = answer.find(' ');
   return {parse_address(answer.substr(0, space)),
           answer.substr(space + 1, answer.find('\n') - space - 1)};
 }
 
-std::string fetch_locally(const queue_name& queue, std::string_view path,
-                          std::chrono::nanoseconds timeout) {
-  std::string body;
-  connection(queue, {}, {.path = std::string(path)}, timeout)
-      .read_body([&](std::string_view piece) { body += piece; });
-  return body;
+boost::json::value fetch_status(const queue_name& queue, const remote_options& remote,
+                                std::chrono::nanoseconds timeout) try {
+  boost::system::error_code gives_null;
+  return boost::json::parse(connection(queue, remote, {.path = "/status"}, timeout).read_body(),
+                            gives_null);
+} catch (const error&) {
+  return nullptr;
 }
 
 }  // namespace logchute

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/beast/core/flat_buffer.hpp>
+#include <boost/json/value.hpp>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -50,6 +51,7 @@ class connection {
 
   // Passes a body that has a Content-Length to take(), piece by piece.
   void read_body(const std::function<void(std::string_view)>& take);
+  std::string read_body();
 
  private:
   // Each connect() returns the token that the request must carry, if any.
@@ -76,8 +78,8 @@ struct loopback_access {
 // Has the queue's collector listen on loopback from now on. Throws what `connection` does.
 loopback_access open_loopback(const queue_name& queue, std::chrono::nanoseconds timeout);
 
-// Returns the body that the queue's collector serves at this path. Throws what `connection` does.
-std::string fetch_locally(const queue_name& queue, std::string_view path,
-                          std::chrono::nanoseconds timeout);
+// Returns the collector's status document, or null if no collector answers in time.
+boost::json::value fetch_status(const queue_name& queue, const remote_options& remote,
+                                std::chrono::nanoseconds timeout);
 
 }  // namespace logchute

@@ -17,10 +17,6 @@ using table_line = std::vector<std::string>;
 constexpr std::size_t longest_bar = 20;
 constexpr std::size_t widest_column = 60;  // a longer value pushes the rest of its own line aside
 
-std::size_t characters_in(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
-}
-
 class count_table {
  public:
   count_table(const count_request& request, const std::vector<count_row>& rows, bool bars)

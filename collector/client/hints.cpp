@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
 #include <set>
 
 #include "collector/base/edit_distance.h"
@@ -65,18 +64,6 @@ std::set<std::string> recent_keys(const record_source& source) {
     return keys.size() < most;
   });
   return keys;
-}
-
-// Nothing if there is no collector to ask.
-std::optional<bool> collector_has_journal(const record_source& source) try {
-  std::string text;
-  connection(queue_name(source.queue.name), source.remote, {.path = "/status"}, longest_probe)
-      .read_body([&](std::string_view piece) { text += piece; });
-  boost::system::error_code gives_null;
-  const boost::json::value status = boost::json::parse(text, gives_null);
-  return json_view(status)["journal"].known();
-} catch (const error&) {
-  return std::nullopt;
 }
 
 // "db" gives "[dD][bB]".
@@ -185,8 +172,8 @@ bool explain_key(const record_source& source, const record_key& key) {
 
 std::string coverage_note(const record_source& source, std::int64_t since_ns) {
   if (!source.journal.empty()) return "";
-  const std::optional<bool> has_journal = collector_has_journal(source);
-  if (has_journal.value_or(false)) return "";
+  const auto status = fetch_status(queue_name(source.queue.name), source.remote, longest_probe);
+  if (json_view(status)["journal"].known()) return "";
   std::string oldest = "is empty";
   bool reaches = false;
   visit_last(source, {}, subscription::all, [&](const record& item) {
@@ -197,10 +184,10 @@ std::string coverage_note(const record_source& source, std::int64_t since_ns) {
     return false;
   });
   if (reaches) return "";
-  return has_journal ? "this covers only the collector's history, which " + oldest +
-                           "; to keep more, start the collector with --journal DIR"
-                     : "this covers only the queue, which " + oldest +
-                           "; to read a journal, add --journal DIR";
+  return status.is_object() ? "this covers only the collector's history, which " + oldest +
+                                  "; to keep more, start the collector with --journal DIR"
+                            : "this covers only the queue, which " + oldest +
+                                  "; to read a journal, add --journal DIR";
 }
 
 }  // namespace logchute

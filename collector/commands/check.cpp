@@ -28,14 +28,12 @@ int check(const configuration_source& source) {
 
 }  // namespace
 
-void add_check(const make_command& make) {
+command_body declare_check(option_set& target) {
   const auto source = std::make_shared<configuration_source>();
-  command declared = make("check", "Check a configuration file, and print where records would go",
-                          "logchute check /etc/logchute.toml");
-  declared.option("configuration", "FILE", "The TOML file",
-                  [source](const std::string& typed) { source->use_file(typed); });
-  source->add_options(declared);
-  declared.on_run([source] { return check(*source); });
+  target.option("configuration", "FILE", "The TOML file",
+                [source](const std::string& typed) { source->use_file(typed); });
+  source->add_options(target);
+  return [source] { return check(*source); };
 }
 
 }  // namespace logchute

@@ -121,13 +121,10 @@ struct collect {
 
 }  // namespace
 
-void add_collect(const make_command& make) {
+command_body declare_collect(option_set& target) {
   const auto self = std::make_shared<collect>();
-  command declared =
-      make("collect", "Run the collector: write the queue's records to files, and serve tails",
-           "logchute collect --queue shop --file shop.log");
-  self->source.add_options(declared);
-  declared.on_run([self] { return self->run(); });
+  self->source.add_options(target);
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

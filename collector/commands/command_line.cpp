@@ -80,7 +80,7 @@ int parse_and_run(const std::vector<std::string>& words) {
   const command_spec* used = nullptr;
   for (const command_spec& each : commands) {
     CLI::App* declared = app.add_subcommand(each.name, each.summary);
-    if (each.hidden()) declared->group("");
+    if (each.summary.empty()) declared->group("");
     declared->footer("Example:\n  " + each.example);
     // Declaring the options of all commands would take as long as a short search does.
     if (std::find(words.begin(), dashes, each.name) == dashes) continue;

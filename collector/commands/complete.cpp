@@ -32,7 +32,7 @@ void print_candidates(const words& typed) {
   const std::vector<command_spec> commands = all_commands();
   if (typed.size() == 1) {
     for (const command_spec& each : commands) {
-      if (!each.hidden()) offer(each.name, each.summary);
+      if (!each.summary.empty()) offer(each.name, each.summary);
     }
     return;
   }
@@ -55,14 +55,13 @@ void print_candidates(const words& typed) {
 
 }  // namespace
 
-void add_complete(const make_command& make) {
+command_body declare_complete(option_set& target) {
   const auto typed = std::make_shared<words>();
-  command declared = make("complete", "", "logchute complete -- tail --le");
-  declared.list("words", "WORD...", *typed, "The command line so far");
-  declared.on_run([typed] {
+  target.list("words", "WORD...", *typed, "The command line so far");
+  return [typed] {
     print_candidates(typed->empty() ? words{""} : *typed);
     return 0;
-  });
+  };
 }
 
 }  // namespace logchute

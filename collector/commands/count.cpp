@@ -139,36 +139,22 @@ int count_records(count_arguments& arguments) {
 
 }  // namespace
 
-void add_count(const make_command& make) {
-  command self = make("count", "Count records, by keys and over time",
-                      "logchute count --level error --since 1h --by template");
+command_body declare_count(option_set& target) {
   const auto arguments = std::make_shared<count_arguments>();
   count_request& grouping = arguments->grouping;
-  arguments->filters.add_to(self, arguments->request);
-  self.flag("--fields", arguments->fields, "Let --grep match fields too");
-  self.add({"--by", "KEY",
-            "logger, level, process, template, thread, pid, file, line or a field. May be repeated",
-            [&grouping](const std::string& key) {
-              if (key.empty()) throw error("the key is empty; give one, such as logger");
-              grouping.keys.push_back(key);
-            },
-            option_spec::shape::list});
-  self.option("--every", "TIME", "Count each interval of this length, such as 1m",
-              [&grouping](const std::string& typed) {
-                using namespace std::chrono_literals;
-                grouping.every = parse_duration_with_unit(typed);
-                if (grouping.every >= 1ms && grouping.every <= 366 * 24h) return;
-                throw error(typed + " is out of range; give 1ms to 366d");
-              });
-  self.option("--top", "N|all", "Print only the largest groups (30 in a terminal's table)",
-              [&top = arguments->top](const std::string& typed) {
-                top = typed == "all" ? UINT64_MAX : parse_count(typed);
-              });
-  self.option(
-      "-o,--output", "FORMAT", "text (the default) or json",
-      [&style = arguments->style](const std::string& typed) { style = parse_format(typed); });
-  arguments->sources.add_to(self);
-  self.on_run([arguments] { return count_records(*arguments); });
+  arguments->filters.add_to(target, arguments->request.wanted);
+  target.flag("--fields", arguments->fields, "Let --grep match fields too");
+  target.repeated(
+      "--by", "KEY",
+      "logger, level, process, template, thread, pid, file, line or a field. May be repeated",
+      std::bind_front(&count_request::add_key, &grouping));
+  target.option("--every", "TIME", "Count each interval of this length, such as 1m",
+                std::bind_front(&count_request::set_every, &grouping));
+  target.parsed("--top", "N|all", arguments->top, parse_count_or_all,
+                "Print only the largest groups (30 in a terminal's table)");
+  target.format_option(arguments->style, "text (the default) or json");
+  arguments->sources.add_to(target);
+  return [arguments] { return count_records(*arguments); };
 }
 
 }  // namespace logchute

@@ -54,11 +54,9 @@ class crashes_command {
     read(request, [&](std::string_view plain) { add(plain); });
     if (!source.journal.empty()) return;
     try {
-      std::string latest;
-      connection(queue_name(source.queue.name), source.remote, {.path = "/crashes"},
-                 std::chrono::seconds(30))
-          .read_body([&](std::string_view piece) { latest += piece; });
-      add(latest);
+      add(connection(queue_name(source.queue.name), source.remote, {.path = "/crashes"},
+                     std::chrono::seconds(30))
+              .read_body());
     } catch (const unreachable&) {
       if (source.remote.where) throw;
       add(unreported_ends(*source.queue.observe()));
@@ -137,14 +135,12 @@ class crashes_command {
 
 }  // namespace
 
-void add_crashes(const make_command& make) {
+command_body declare_crashes(option_set& target) {
   const auto self = std::make_shared<crashes_command>();
-  command declared = make("crashes", "List the writers that died, or print the report of one",
-                          "logchute crashes 4242");
-  declared.parsed("pid", "PID", self->pid, parse_count, "Print the report of this process");
-  declared.format_option(self->style);
-  self->source.add_to(declared);
-  declared.on_run([self] { return self->run(); });
+  target.parsed("pid", "PID", self->pid, parse_count, "Print the report of this process");
+  target.format_option(self->style);
+  self->source.add_to(target);
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

@@ -26,13 +26,11 @@ struct dump_command {
 
 }  // namespace
 
-void add_dump(const make_command& make) {
+command_body declare_dump(option_set& target) {
   const auto self = std::make_shared<dump_command>();
-  command declared = make("dump", "Print the records that wait in the queue, and leave them there",
-                          "logchute dump --queue shop -o json");
-  self->choice.add_to(declared);
-  declared.format_option(self->style);
-  declared.on_run([self] { return self->run(); });
+  self->choice.add_to(target);
+  target.format_option(self->style);
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

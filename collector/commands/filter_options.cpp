@@ -1,20 +1,21 @@
 #include "collector/commands/filter_options.h"
 
+#include "collector/base/timestamp.h"
+
 namespace logchute {
 
-void filter_options::add_to(option_set& target, subscription& request) {
-  criteria& wanted = request.wanted;
+void filter_options::add_to(option_set& target, criteria& wanted) {
   target.list("topic", "TOPIC", wanted.topics, "Logger names or globs; all by default");
   target.list("-x,--exclude", "TOPIC", wanted.excluded, "Leave out this topic. May be repeated");
-  target.option("--level", "LEVEL", "Only this level and above", parameter_of(request, "level"));
+  target.level_option("--level", wanted.least_level, "Only this level and above");
   target.list("--grep", "RE", expressions_,
               "Only messages that match (RE2). If repeated, any may match");
-  target.add(condition_option("--where", wanted.conditions));
+  add_condition_option(target, "--where", wanted.conditions);
   target.list("--process", "NAME|PID", wanted.processes, "Only from this process. May be repeated");
-  target.option("--since", "TIME", "Start at 10m, 09:30, 'yesterday 08:00' or a date and time",
-                parameter_of(request, "since"));
-  target.option("--until", "TIME", "Stop after this time: 09:30 includes all of that minute",
-                parameter_of(request, "until"));
+  target.parsed("--since", "TIME", wanted.since_ns, parse_since,
+                "Start at 10m, 09:30, 'yesterday 08:00' or a date and time");
+  target.parsed("--until", "TIME", wanted.until_ns, parse_until,
+                "Stop after this time: 09:30 includes all of that minute");
 }
 
 filter filter_options::complete(criteria& wanted, bool grep_covers_fields) const try {

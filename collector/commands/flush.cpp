@@ -29,13 +29,11 @@ struct flush {
 
 }  // namespace
 
-void add_flush(const make_command& make) {
+command_body declare_flush(option_set& target) {
   const auto self = std::make_shared<flush>();
-  command declared = make("flush", "Wait until all that has been logged so far is in the files",
-                          "logchute flush --timeout 5s && grep error app.log");
-  self->choice.add_to(declared);
-  declared.duration("--timeout", self->timeout, "Give up after this long (default 30s)");
-  declared.on_run([self] { return self->run(); });
+  self->choice.add_to(target);
+  target.duration("--timeout", self->timeout, "Give up after this long (default 30s)");
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

@@ -138,26 +138,24 @@ struct level_command {
 
 }  // namespace
 
-void add_level(const make_command& make) {
+command_body declare_level(option_set& target) {
   const auto self = std::make_shared<level_command>();
-  command declared = make("level", "Change running applications' log levels, or list the changes",
-                          "logchute level 'db.*' debug --for 10m");
-  self->choice.add_to(declared);
-  declared.option("topic", "TOPIC", "A logger's name, or a glob",
-                  [self](const std::string& text) { self->topic = text; });
-  declared.option("level", "LEVEL", "trace, debug, info, warning, error, critical or off",
-                  [self](const std::string& text) {
-                    self->value =
-                        absl::EqualsIgnoreCase(text, "off") ? level::off : parse_level(text);
-                  });
-  declared.option("--for", "TIME", "Revert after this long (default: stay until --reset)",
-                  [self](const std::string& text) {
-                    self->lasting = parse_duration_with_unit(text);
-                    if (self->lasting->count() == 0) throw error("give a time above 0, like 10m");
-                  });
-  declared.flag("--reset", self->reset, "Remove the topic's overrides, or with no topic all");
-  declared.duration("--timeout", self->timeout, "Wait this long for applications (default 5s)");
-  declared.on_run([self] { return self->run(); });
+  self->choice.add_to(target);
+  target.option("topic", "TOPIC", "A logger's name, or a glob",
+                [self](const std::string& text) { self->topic = text; });
+  target.option("level", "LEVEL", "trace, debug, info, warning, error, critical or off",
+                [self](const std::string& text) {
+                  self->value =
+                      absl::EqualsIgnoreCase(text, "off") ? level::off : parse_level(text);
+                });
+  target.option("--for", "TIME", "Revert after this long (default: stay until --reset)",
+                [self](const std::string& text) {
+                  self->lasting = parse_duration_with_unit(text);
+                  if (self->lasting->count() == 0) throw error("give a time above 0, like 10m");
+                });
+  target.flag("--reset", self->reset, "Remove the topic's overrides, or with no topic all");
+  target.duration("--timeout", self->timeout, "Wait this long for applications (default 5s)");
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

@@ -23,12 +23,11 @@ struct remove_command {
 
 }  // namespace
 
-void add_remove(const make_command& make) {
+command_body declare_remove(option_set& target) {
   const auto self = std::make_shared<remove_command>();
-  command declared = make("remove", "Delete a queue", "logchute remove --queue shop");
-  self->choice.add_to(declared);
-  declared.flag("-f,--force", self->force, "Even if it is in use, holds records or is damaged");
-  declared.on_run([self] { return self->run(); });
+  self->choice.add_to(target);
+  target.flag("-f,--force", self->force, "Even if it is in use, holds records or is damaged");
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

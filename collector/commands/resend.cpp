@@ -69,13 +69,11 @@ struct resend_command {
 
 }  // namespace
 
-void add_resend(const make_command& make) {
+command_body declare_resend(option_set& target) {
   const auto self = std::make_shared<resend_command>();
-  command declared = make("resend", "Send the records that forwarders have set aside again",
-                          "logchute resend --config /etc/logchute.toml");
-  declared.list("forwarder", "NAME...", self->names, "Only these forwarders (default all)");
-  self->source.add_options(declared);
-  declared.on_run([self] { return self->run(); });
+  target.list("forwarder", "NAME...", self->names, "Only these forwarders (default all)");
+  self->source.add_options(target);
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

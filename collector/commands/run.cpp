@@ -44,16 +44,14 @@ struct run_command {
 
 }  // namespace
 
-void add_run(const make_command& make) {
+command_body declare_run(option_set& target) {
   const auto self = std::make_shared<run_command>();
-  command declared = make("run", "Run a command with a queue and a collector of its own",
-                          "logchute run --file app.log -- ./app --verbose");
-  self->source.add_options(declared, true);
-  declared.flag("--capture", self->request.capture,
-                "Log the command's standard output and error too");
-  declared.list("command", "COMMAND...", self->request.command,
-                "The command and its arguments, after --");
-  declared.on_run([self] { return self->run(); });
+  self->source.add_options(target, true);
+  target.flag("--capture", self->request.capture,
+              "Log the command's standard output and error too");
+  target.list("command", "COMMAND...", self->request.command,
+              "The command and its arguments, after --");
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

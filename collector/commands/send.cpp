@@ -190,29 +190,27 @@ input_format parse_input_format(const std::string& typed) {
 
 }  // namespace
 
-void add_send(const make_command& make) {
+command_body declare_send(option_set& target) {
   const auto self = std::make_shared<send>();
-  command declared = make("send", "Log a message, or each line of standard input",
-                          "logchute send --logger deploy --level warning \"rolling back\"");
-  self->queue.add_to(declared);
-  declared.option("--logger", "NAME", "The logger's name (default send)",
-                  [self](const std::string& typed) { self->logger = typed; });
-  declared.level_option("-l,--level", self->severity, "The level (default info)");
-  declared.text("--process", "NAME", self->process, "The process's name (default logchute)");
-  declared.parsed("--input", "FORMAT", self->input, parse_input_format,
-                  "text (the default); or json or logfmt, for a time, level, logger and fields");
-  declared.flag("--multiline", self->multiline, "Join the lines of a stack trace into one record");
-  declared.option("--first-line", "RE", "Join each line that does not match to the one before",
-                  [self](const std::string& typed) { self->first_line.emplace(typed); });
-  declared.flag("--low-priority", self->options.low_priority, "Give way to other records in tails");
-  declared.parsed("--when-full", "CHOICE", self->options.when_full, parse_when_full,
-                  "wait (up to 5s; the default), block or drop");
-  declared.parsed("--count", "N", self->count, parse_count,
-                  "Log this many made-up records, and report the rate");
-  declared.parsed("--size", "SIZE", self->size, parse_size,
-                  "The size of each made-up record (default 100)");
-  declared.list("message", "MESSAGE...", self->words, "The message");
-  declared.on_run([self] { return self->run(); });
+  self->queue.add_to(target);
+  target.option("--logger", "NAME", "The logger's name (default send)",
+                [self](const std::string& typed) { self->logger = typed; });
+  target.level_option("-l,--level", self->severity, "The level (default info)");
+  target.text("--process", "NAME", self->process, "The process's name (default logchute)");
+  target.parsed("--input", "FORMAT", self->input, parse_input_format,
+                "text (the default); or json or logfmt, for a time, level, logger and fields");
+  target.flag("--multiline", self->multiline, "Join the lines of a stack trace into one record");
+  target.option("--first-line", "RE", "Join each line that does not match to the one before",
+                [self](const std::string& typed) { self->first_line.emplace(typed); });
+  target.flag("--low-priority", self->options.low_priority, "Give way to other records in tails");
+  target.parsed("--when-full", "CHOICE", self->options.when_full, parse_when_full,
+                "wait (up to 5s; the default), block or drop");
+  target.parsed("--count", "N", self->count, parse_count,
+                "Log this many made-up records, and report the rate");
+  target.parsed("--size", "SIZE", self->size, parse_size,
+                "The size of each made-up record (default 100)");
+  target.list("message", "MESSAGE...", self->words, "The message");
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

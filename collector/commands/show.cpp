@@ -41,18 +41,14 @@ int show(const show_arguments& arguments) {
 
 }  // namespace
 
-void add_show(const make_command& make) {
-  command self = make("show", "Print one record's message, or a part of it",
-                      "logchute show 1042 --bytes 0-999");
+command_body declare_show(option_set& target) {
   const auto arguments = std::make_shared<show_arguments>();
-  self.option("seq", "SEQ", "The record's sequence number",
-              [arguments](const std::string& text) { arguments->seq = parse_count(text); });
-  self.option("--bytes", "A-B", "Only this part, both ends included",
-              [arguments](const std::string& text) { arguments->part = byte_range::parse(text); });
-  self.option("-o,--output", "FORMAT", "message (the default), text or json",
-              [arguments](const std::string& text) { arguments->style = parse_format(text); });
-  arguments->source.add_to(self);
-  self.on_run([arguments] { return show(*arguments); });
+  target.parsed("seq", "SEQ", arguments->seq, parse_count, "The record's sequence number");
+  target.parsed("--bytes", "A-B", arguments->part, byte_range::parse,
+                "Only this part, both ends included");
+  target.format_option(arguments->style, "message (the default), text or json");
+  arguments->source.add_to(target);
+  return [arguments] { return show(*arguments); };
 }
 
 }  // namespace logchute

@@ -32,14 +32,12 @@ struct signal_command {
 
 }  // namespace
 
-void add_signal(const make_command& make) {
+command_body declare_signal(option_set& target) {
   const auto self = std::make_shared<signal_command>();
-  command declared = make("signal", "Ask a queue's collector to reload or to stop",
-                          "logchute signal reload --queue shop");
-  self->choice.add_to(declared);
-  declared.parsed("request", "REQUEST", self->what, parse_request,
-                  "reload (as SIGHUP), stop (SIGTERM) or interrupt (SIGINT)");
-  declared.on_run([self] { return self->run(); });
+  self->choice.add_to(target);
+  target.parsed("request", "REQUEST", self->what, parse_request,
+                "reload (as SIGHUP), stop (SIGTERM) or interrupt (SIGINT)");
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

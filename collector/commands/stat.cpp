@@ -1,7 +1,6 @@
 // `logchute stat`: shows the status of a queue and its collector, once or every second.
 #include <absl/strings/str_join.h>
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
 #include "collector/base/report.h"
@@ -17,12 +16,8 @@ namespace {
 
 namespace json = boost::json;
 
-// The collector's status, or null if it does not answer.
-json::value ask_collector(const queue_name& name) try {
-  boost::system::error_code gives_null;
-  return json::parse(fetch_locally(name, "/status", std::chrono::seconds(2)), gives_null);
-} catch (const error&) {
-  return nullptr;
+json::value ask_collector(const queue_name& name) {
+  return fetch_status(name, {}, std::chrono::seconds(2));
 }
 
 // One line about another queue. Its collector is not asked, so a hung collector causes no delay.
@@ -115,15 +110,13 @@ struct stat_command {
 
 }  // namespace
 
-void add_stat(const make_command& make) {
+command_body declare_stat(option_set& target) {
   const auto self = std::make_shared<stat_command>();
-  command declared = make("stat", "Show the queue's load, writers, outputs and problems",
-                          "logchute stat --queue shop --watch");
-  self->choice.add_to(declared);
-  declared.flag("--json", self->as_json, "Print one JSON object");
-  declared.flag("--watch", self->watch, "Show it every second, with load and rate over time");
-  declared.flag("--check", self->check, "Exit with 1 if there is a problem");
-  declared.on_run([self] { return self->run(); });
+  self->choice.add_to(target);
+  target.flag("--json", self->as_json, "Print one JSON object");
+  target.flag("--watch", self->watch, "Show it every second, with load and rate over time");
+  target.flag("--check", self->check, "Exit with 1 if there is a problem");
+  return [self] { return self->run(); };
 }
 
 }  // namespace logchute

@@ -162,57 +162,56 @@ int tail(tail_arguments& arguments) {
                 : tail_one(sources.front(), arguments, matching, out);
 }
 
+// The count is capped, so that the sum of two counts cannot overflow. A larger count would have the
+// same effect.
+std::uint64_t parse_context(const std::string& typed) {
+  return std::min(parse_count(typed), UINT64_MAX / 4);
+}
+
+context_options::scope parse_scope(const std::string& typed) {
+  using enum context_options::scope;
+  return parse_choice<context_options::scope>(typed, "choice",
+                                              {{"thread", thread}, {"process", process}});
+}
+
 void add_context_options(option_set& target, tail_arguments& arguments) {
-  const auto count_into = [](std::optional<std::uint64_t>& count) {
-    // The count is capped, so that the sum of two counts cannot overflow. A larger count would have
-    // the same effect.
-    return [&count](const std::string& typed) {
-      count = std::min(parse_count(typed), UINT64_MAX / 4);
-    };
-  };
-  target.option("-A,--after-context", "N", "Also print this many records after each match",
-                count_into(arguments.after));
-  target.option("-B,--before-context", "N", "Also print this many records before each match",
-                count_into(arguments.before));
-  target.option("-C,--context", "N", "The same as -A and -B together",
-                count_into(arguments.around));
-  target.option("--same", "thread|process", "Take the context from the match's thread or process",
-                [&arguments](const std::string& typed) {
-                  using scope = context_options::scope;
-                  if (typed != "thread" && typed != "process")
-                    throw error("give thread or process");
-                  arguments.same = typed == "thread" ? scope::thread : scope::process;
-                });
+  target.parsed("-A,--after-context", "N", arguments.after, parse_context,
+                "Also print this many records after each match");
+  target.parsed("-B,--before-context", "N", arguments.before, parse_context,
+                "Also print this many records before each match");
+  target.parsed("-C,--context", "N", arguments.around, parse_context,
+                "The same as -A and -B together");
+  target.parsed("--same", "thread|process", arguments.same, parse_scope,
+                "Take the context from the match's thread or process");
 }
 
 }  // namespace
 
-void add_tail(const make_command& make) {
-  command self = make("tail", "Print recent records, then follow new ones",
-                      "logchute tail 'orders.*' --level warn --since 10m");
+command_body declare_tail(option_set& target) {
   const auto arguments = std::make_shared<tail_arguments>();
   subscription& request = arguments->request;
-  arguments->filters.add_to(self, request);
-  self.option("-n,--lines", "N|all", "How many earlier records to print (10; all with --since)",
-              parameter_of(request, "n"));
-  add_context_options(self, *arguments);
-  self.flag("-f,--follow", arguments->follow, "Follow new records, which is the default");
-  self.flag("--no-follow", arguments->no_follow, "Exit after the earlier records");
-  self.flag("--ordered", request.ordered, "Let no record overtake another");
-  self.option("--bytes", "A-B", "Only this part of each large record",
-              parameter_of(request, "bytes"));
-  self.option("--cursor", "CURSOR", "Start after this cursor", parameter_of(request, "cursor"));
-  self.text("--cursor-file", "FILE", arguments->cursor_file,
-            "Start after the cursor in this file, and keep it up to date");
-  self.flag("--fields", arguments->fields, "Show fields after the text, and let --grep match them");
-  self.flag("--show-process", arguments->show_process, "Start each line with [NAME:PID]");
-  self.option("--pattern", "PATTERN", "Print text in this spdlog pattern, not the application's",
-              [&text = arguments->pattern](const std::string& typed) {
-                line_pattern::check(text = typed);
-              });
-  self.format_option(arguments->style);
-  arguments->sources.add_to(self);
-  self.on_run([arguments] { return tail(*arguments); });
+  arguments->filters.add_to(target, request.wanted);
+  target.parsed("-n,--lines", "N|all", request.last, parse_count_or_all,
+                "How many earlier records to print (10; all with --since)");
+  add_context_options(target, *arguments);
+  target.flag("-f,--follow", arguments->follow, "Follow new records, which is the default");
+  target.flag("--no-follow", arguments->no_follow, "Exit after the earlier records");
+  target.flag("--ordered", request.ordered, "Let no record overtake another");
+  target.parsed("--bytes", "A-B", request.part, byte_range::parse,
+                "Only this part of each large record");
+  target.parsed("--cursor", "CURSOR", request.after, cursor::parse, "Start after this cursor");
+  target.text("--cursor-file", "FILE", arguments->cursor_file,
+              "Start after the cursor in this file, and keep it up to date");
+  target.flag("--fields", arguments->fields,
+              "Show fields after the text, and let --grep match them");
+  target.flag("--show-process", arguments->show_process, "Start each line with [NAME:PID]");
+  target.option("--pattern", "PATTERN", "Print text in this spdlog pattern, not the application's",
+                [&text = arguments->pattern](const std::string& typed) {
+                  line_pattern::check(text = typed);
+                });
+  target.format_option(arguments->style);
+  arguments->sources.add_to(target);
+  return [arguments] { return tail(*arguments); };
 }
 
 }  // namespace logchute

@@ -23,13 +23,10 @@ int print_page_address(const queue_choice& choice) {
 
 }  // namespace
 
-void add_web(const make_command& make) {
+command_body declare_web(option_set& target) {
   const auto choice = std::make_shared<queue_choice>();
-  command declared =
-      make("web", "Print the address of a page to follow, search and count the records",
-           "logchute web --queue shop");
-  choice->add_to(declared);
-  declared.on_run([choice] { return print_page_address(*choice); });
+  choice->add_to(target);
+  return [choice] { return print_page_address(*choice); };
 }
 
 }  // namespace logchute

@@ -35,9 +35,8 @@ void add_label(const std::string& typed, field_rules& rules) {
 }  // namespace
 
 void add_field_options(option_set& target, field_rules& rules) {
-  target.add({"--label", "KEY=VALUE", "Add this field to every record. May be repeated",
-              [&rules](const std::string& typed) { add_label(typed, rules); },
-              option_spec::shape::list});
+  target.repeated("--label", "KEY=VALUE", "Add this field to every record. May be repeated",
+                  [&rules](const std::string& typed) { add_label(typed, rules); });
   target.list("--drop-field", "GLOB", rules.dropped,
               "Keep the fields with such names out of every output. May be repeated");
 }

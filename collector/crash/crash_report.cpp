@@ -50,8 +50,7 @@ std::string crash_report::cause() const {
 }
 
 std::string crash_report::time() const {
-  char text[40];
-  return {text, time_text().put_rfc3339(text, item.header.time_ns, item.header.utc_offset)};
+  return time_text::rfc3339(item.header.time_ns, item.header.utc_offset);
 }
 
 void crash_report::print(output& out) const {

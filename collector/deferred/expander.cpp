@@ -79,26 +79,9 @@ LOGCHUTE_ALWAYS_INLINE std::optional<std::size_t> take_arguments(std::string_vie
   return strings_size;
 }
 
-// Reads the list of fields that follows a call's arguments. Returns nothing if it is incomplete.
-std::optional<std::string_view> read_field_list(const entry& call, std::string_view bytes) {
-  if ((call.header.flags & entry_flag::has_fields) == 0) return std::string_view();
-  if (bytes.size() < sizeof(std::uint32_t)) return {};
-  const auto size = load<std::uint32_t>(bytes.data());
-  bytes.remove_prefix(sizeof size);
-  return size <= bytes.size() ? std::optional(bytes.substr(0, size)) : std::nullopt;
-}
-
 // A call whose message and fields together are no larger than this cannot exceed any limit of a
 // field_list.
 constexpr std::size_t most_without_limits = field_list::longest_value;
-
-bool are_valid(detail::argument_types types) {
-  for (; types != 0; types >>= 4) {
-    const argument_type type = detail::type_at(types, 0);
-    if (type == argument_type::none || type > argument_type::text) return false;
-  }
-  return true;
-}
 
 // decode() reports an empty log entry as damage.
 void append_damage(const entry& unformatted, byte_buffer& out) {
@@ -135,8 +118,9 @@ std::optional<expander::call_parts> expander::parts_of(const entry& call,
   if (known == nullptr) return {};
   argument_values args;
   std::string_view rest = call.body.substr(sizeof(call_head));
-  const auto list =
-      take_arguments(rest, known->types, args) ? read_field_list(call, rest) : std::nullopt;
+  const auto list = take_arguments(rest, known->types, args)
+                        ? read_field_list(call.header.flags, rest)
+                        : std::nullopt;
   if (!list) return {};
   return call_parts{{{call.body.data(), rest.data()}, *list}, known->plan, !known->mdc.empty()};
 }
@@ -176,7 +160,7 @@ LOGCHUTE_NEVER_INLINE void expander::append_with_list(const known_call& known, c
                                                       const argument_values& args, std::size_t room,
                                                       std::string_view after_arguments,
                                                       byte_buffer& out) {
-  const auto list = read_field_list(call, after_arguments);
+  const auto list = read_field_list(call.header.flags, after_arguments);
   if (!list) return append_damage(call, out);
   detail::entry_template::own_fields fields{*list, false};
   if (known.needs_list || room + list->size() > most_without_limits) {
@@ -207,10 +191,9 @@ const expander::known_call* expander::find_call(const entry& call, const call_su
   fresh->context = context;
   fresh->site = site;
   const auto defined = detail::defined_call::read(fresh->context, fresh->site);
-  if (!defined || !are_valid(defined->site.types)) return nullptr;
+  if (!defined || !defined->site.has_valid_types()) return nullptr;
   const bool preformatted = defined->site.preformatted != 0;
-  fresh->types = preformatted ? static_cast<detail::argument_types>(argument_type::string)
-                              : defined->site.types;
+  fresh->types = defined->site.stored_types();
   fresh->plan = preformatted ? nullptr : &plan_for({defined->format, fresh->types, defined->names});
   fresh->mdc = defined->mdc;
   fresh->needs_list = !fresh->mdc.empty() || (!preformatted && fresh->plan->needs_list());

@@ -1,5 +1,6 @@
 #include "collector/deferred/field_rules.h"
 
+#include "collector/records/append_record.h"
 #include "shared/util/glob.h"
 
 namespace logchute {
@@ -47,7 +48,7 @@ void field_editor::edit_extras(const record& item) {
 void field_editor::append_edited(std::string_view plain_entries, byte_buffer& out) {
   out.room(plain_entries.size() + plain_entries.size() / 128 * labels_.size());
   for (const entry item : entries(plain_entries)) {
-    const record decoded = decode(item);
+    record decoded = decode(item);
     const bool is_bare = item.header.kind == entry_kind::bytes;
     if (decoded.lost != 0 || (is_bare ? labels_.empty() : item.header.kind != entry_kind::log)) {
       out.append(item.bytes());
@@ -55,17 +56,11 @@ void field_editor::append_edited(std::string_view plain_entries, byte_buffer& ou
     }
     edit_extras(decoded);
     // A record from the bare queue has no place for labels, so it is turned into a log entry.
-    const std::string_view text =
-        is_bare ? item.body
-                : std::string_view(decoded.extras.data() + decoded.extras.size(),
-                                   item.body.data() + item.body.size());
-    log_header header = decoded.header;
-    header.extras_size = static_cast<std::uint16_t>(extras_.size());
-    const auto size =
-        static_cast<std::uint32_t>(sizeof header + decoded.process.size() + decoded.logger.size() +
-                                   extras_.size() + text.size());
-    char* const to = append_entry(out, {item.seq(), size, entry_kind::log, item.header.flags, 0});
-    put(put(put(put(store(to, header), decoded.process), decoded.logger), extras_), text);
+    if (!is_bare)
+      decoded.message = {decoded.extras.data() + decoded.extras.size(),
+                         item.body.data() + item.body.size()};
+    decoded.extras = extras_;
+    append_record(out, decoded, item.header.flags);
   }
 }
 

@@ -65,8 +65,7 @@ record_batch_ptr format_all(record_batch_ptr records, expander& expand) {
   static std::atomic<std::uint64_t> count = 0;
   const call_surroundings block{records->unformatted.view().data(), ~records->queue_identity | 1,
                                 ++count};
-  auto whole = std::make_shared<record_batch>(
-      record_batch{records->queue_identity, records->first_seq, records->next_seq});
+  auto whole = new_batch(records->queue_identity, records->first_seq, records->next_seq);
   whole->bytes.room(records->bytes.capacity());
   entries formatted(records->bytes.view());
   for (const entry call : entries(records->unformatted.view())) {
@@ -83,7 +82,7 @@ record_batch_ptr format_all(record_batch_ptr records, expander& expand) {
 std::int64_t first_time_in(const record_batch& records) {
   const entries formatted(records.bytes.view());
   const entries calls(records.unformatted.view());
-  if (calls.empty() || (!formatted.empty() && (*formatted).seq() <= (*calls).seq())) {
+  if (first_seq_in(formatted.rest()) <= first_seq_in(calls.rest())) {
     return formatted.empty() ? INT64_MAX : decode(*formatted).header.time_ns;
   }
   const entry call = *calls;

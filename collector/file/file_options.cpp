@@ -82,7 +82,7 @@ void add_file_options(option_set& target, file_options& options) {
   target.list("--topic", "GLOB", takes.topics, "Write only these loggers. May be repeated");
   target.list("--exclude", "GLOB", takes.excluded, "Leave out these loggers. May be repeated");
   target.level_option("--level", takes.least_level, "Write only this level and above");
-  target.add(condition_option("--where", takes.conditions));
+  add_condition_option(target, "--where", takes.conditions);
   add_rotation_options(target, options.rotation);
   add_archive_options(target, options.archive);
   target.parsed("--sync-every", "TIME", options.sync_every, parse_duration_with_unit,

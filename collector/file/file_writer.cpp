@@ -9,10 +9,6 @@
 namespace logchute {
 namespace {
 
-std::uint64_t first_seq_in(std::string_view bytes, std::uint64_t if_empty) {
-  return entries(bytes).empty() ? if_empty : (*entries(bytes)).seq();
-}
-
 // Looks in the folder of `path` for the file of an interrupted write, which has since been renamed.
 // Nothing if the write added no bytes to it.
 std::optional<platform::output_file> find_renamed(const std::string& path,
@@ -48,7 +44,7 @@ void file_writer::write(const record_batch& records, file_position& position) {
   std::string_view rest = entries_from(records.bytes.view(), position.at.next_seq);
   if (rest.empty()) return;
   if (records.first_seq > position.at.next_seq) write_loss_notice(records, position);
-  while (first_seq_in(rest, UINT64_MAX) < position.at.write.until_seq) {
+  while (first_seq_in(rest) < position.at.write.until_seq) {
     resume(rest, records.next_seq, false, position);
   }
   if (!rest.empty()) write_each_file(rest, records.next_seq, position);

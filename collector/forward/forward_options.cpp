@@ -196,14 +196,14 @@ backend_address parse_backend(std::string_view kind_and_url) {
 }
 
 void add_forward_options(option_set& target, forward_options& options) {
-  target.option("--forward-name", "NAME", "Keeps a forwarder's place when its URL changes",
-                [&](const std::string& typed) { options.name = parse_forwarder_name(typed); });
+  target.parsed("--forward-name", "NAME", options.name, parse_forwarder_name,
+                "Keeps a forwarder's place when its URL changes");
   target.list("--forward-topic", "TOPIC", options.takes.topics, "Forward only this topic, or glob");
   target.list("--forward-exclude", "TOPIC", options.takes.excluded,
               "Do not forward this topic, or glob");
   target.level_option("--forward-level", options.takes.least_level,
                       "Forward only this level and above");
-  target.add(condition_option("--forward-where", options.takes.conditions));
+  add_condition_option(target, "--forward-where", options.takes.conditions);
   target.list("--forward-drop-field", "GLOB", options.dropped_fields,
               "Do not forward the fields with such names");
 
@@ -229,11 +229,10 @@ void add_forward_options(option_set& target, forward_options& options) {
                  parse_duration_with_unit);
   target.text("--forward-service-name", "NAME", options.service_name,
               "OTLP's service.name (default the name of each process)");
-  target.option("--forward-facility", "NAME", "The syslog facility (user)",
-                [&](const std::string& typed) { options.facility = parse_facility(typed); });
-  target.option("--forward-framing", "NAME",
-                "How syslog messages are told apart: octet-counting (default) or newline",
-                [&](const std::string& typed) { options.framing = parse_framing(typed); });
+  target.parsed("--forward-facility", "NAME", options.facility, parse_facility,
+                "The syslog facility (user)");
+  target.parsed("--forward-framing", "NAME", options.framing, parse_framing,
+                "How syslog messages are told apart: octet-counting (default) or newline");
 }
 
 void complete(forward_options& options) {

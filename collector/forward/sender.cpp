@@ -204,7 +204,7 @@ void sender::add(const record_batch_ptr& source, const std::vector<entry>& chose
   std::size_t bytes = 0;
   for (const entry& each : chosen) bytes += each.bytes().size();
   if (bytes < source->bytes.size() / 2) {  // copy them, so that the rest can be freed
-    const auto copy = std::make_shared<record_batch>(record_batch{source->queue_identity});
+    const auto copy = new_batch(source->queue_identity);
     copy->bytes.room(bytes);
     for (const entry& each : chosen) copy->bytes.append(each.bytes());
     return add(copy, entries_of(*copy));
@@ -217,7 +217,7 @@ void sender::add(const record_batch_ptr& source, const std::vector<entry>& chose
 
 void sender::add_notice(std::uint64_t queue, std::uint64_t seq, const loss_body& loss,
                         std::string_view cause) {
-  const auto notice = std::make_shared<record_batch>(record_batch{queue});
+  const auto notice = new_batch(queue);
   append_loss(notice->bytes, seq, loss, cause);
   add(notice, entries_of(*notice));
   batch_.held.lost += loss.count;

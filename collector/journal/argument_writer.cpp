@@ -15,13 +15,13 @@ argument_layout::argument_layout(detail::argument_types types) {
 
 std::optional<argument_rules> rules_for(const detail::defined_call& call) {
   using enum detail::argument_type;
+  if (!call.site.has_valid_types()) return {};
   argument_rules rules;
-  for (detail::argument_types types = call.site.types; types != 0; types >>= 4) {
+  for (detail::argument_types types = call.site.stored_types(); types != 0; types >>= 4) {
     const detail::argument_type type = detail::type_at(types, 0);
-    if (type == none || type > text) return {};
     rules.push_back({type, float_digits(type == float32)});
   }
-  if (call.site.preformatted != 0) return argument_rules{{string, float_digits()}};
+  if (call.site.preformatted != 0) return rules;
 
   const detail::typed_format format{call.format, call.site.types, call.names};
   if (read_format(format, nullptr, nullptr) != detail::format_verdict::portable) return {};

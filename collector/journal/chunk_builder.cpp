@@ -55,9 +55,6 @@ void chunk_builder::take(record_span& rest, std::size_t limit,
     expected_seq_ = rest.first_seq;
   }
   ++spans_;
-  const auto first_seq_in = [](std::string_view bytes) {
-    return entries(bytes).empty() ? UINT64_MAX : (*entries(bytes)).seq();
-  };
   for (bool fits = true; fits && !rest.empty() && size_ < limit && !holds_large_record();) {
     if (long_size_ >= most_long_size && limit != SIZE_MAX) break;
     const std::size_t step_end = std::min(limit, size_ + largest_step);
@@ -183,7 +180,7 @@ chunk_builder::known_call chunk_builder::learn_call(std::string_view context, st
       .largest = largest_call_with(*rules),
       .size = static_cast<std::uint32_t>(context.size() + site.size() + 32),
       .level_bit = 1U << static_cast<int>(defined->site.level),
-      .layout = argument_layout(stored_types(defined->site)),
+      .layout = argument_layout(defined->site.stored_types()),
       .flags = flags,
       .rules = rules,
       .site = site,
@@ -222,13 +219,9 @@ bool chunk_builder::add_call_with_values(const known_call& known, std::uint64_t 
   splitter_.start({known.mdc.empty() ? record_form::call : record_form::call_with_mdc, known.flags},
                   known.site);
   if (!known.mdc.empty()) splitter_.add_value(known.mdc);
-  if ((known.flags & entry_flag::has_fields) != 0) {
-    if (after_arguments.size() < sizeof(std::uint32_t)) return false;
-    const auto size = load<std::uint32_t>(after_arguments.data());
-    after_arguments.remove_prefix(sizeof size);
-    if (size > after_arguments.size()) return false;
-    splitter_.add_field_list(after_arguments.substr(0, size));
-  }
+  const auto list = read_field_list(known.flags, after_arguments);
+  if (!list) return false;
+  if ((known.flags & entry_flag::has_fields) != 0) splitter_.add_field_list(*list);
   add_split_record(known.source, *known.rules, time_ns, arguments.data());
   return true;
 }

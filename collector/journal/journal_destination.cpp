@@ -10,13 +10,10 @@ namespace logchute {
 namespace {
 
 loss_body loss_before_span(const record_span& records, std::uint64_t count) {
-  const entries plain(records.plain);
-  const entries calls(records.calls);
-  if (calls.empty() || (!plain.empty() && (*plain).seq() <= (*calls).seq())) {
+  if (first_seq_in(records.plain) <= first_seq_in(records.calls))
     return loss_before(records.plain, count);
-  }
   byte_buffer first;
-  expander()(*calls, {records.definitions}, first);
+  expander()(*entries(records.calls), {records.definitions}, first);
   return loss_before(first.view(), count);
 }
 

@@ -63,4 +63,20 @@ class journal_progress {
       ABSL_GUARDED_BY(mutex_);  // by forwarder
 };
 
+// Lets a reader that waits for the journal's writer notice that the writer has stopped.
+class journal_stall {
+ public:
+  // Whether the journal is failing, or has not grown during the calls of the last `limit`.
+  bool lasts_over(std::chrono::seconds limit, const journal_progress& journal) {
+    const journal_progress::journal_state state = journal.now();
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(end_, state.end) != state.end) moved_ = now;
+    return state.failing || now - moved_ > limit;
+  }
+
+ private:
+  std::optional<journal_position> end_;
+  std::chrono::steady_clock::time_point moved_;
+};
+
 }  // namespace logchute

@@ -10,8 +10,7 @@ void drop_front(journal_run& run, const journal_position& position) {
   for (; !rest.empty() && run.start.records_until(position) != 0; ++rest) {
     run.start.ordinal += ordinals_of(decode(*rest));
   }
-  auto kept = std::make_shared<record_batch>(
-      record_batch{all.queue_identity, rest.empty() ? all.next_seq : (*rest).seq(), all.next_seq});
+  auto kept = new_batch(all.queue_identity, first_seq_in(rest.rest(), all.next_seq), all.next_seq);
   kept->bytes.append(rest.rest());
   run.records = std::move(kept);
 }
@@ -84,18 +83,12 @@ std::optional<journal_run> journal_reader::next() {
   return run;
 }
 
-chunk_records reached_chunk::no_records() const {
-  return {
-      std::make_shared<record_batch>(record_batch{found.queue, found.first_seq, found.next_seq})};
-}
-
 journal_run reached_chunk::to_run(chunk_records read) const {
   journal_run run{std::move(read), from.records_until(found.start()),
                   trimmed ? left_journal : damaged_in_journal, found.start(), found.end()};
   if (!run.records) {
     run.lost += std::max(from, run.start).records_until(run.end);
-    run.records =
-        std::make_shared<record_batch>(record_batch{found.queue, found.next_seq, found.next_seq});
+    run.records = new_batch(found.queue, found.next_seq, found.next_seq);
   }
   if (run.records->empty()) {
     run.start = run.end;

@@ -45,7 +45,9 @@ struct reached_chunk {
   // inside the chunk, `read` must have all the chunk's records or none.
   [[nodiscard]] journal_run to_run(chunk_records read) const;
   // The result to use if none of the chunk's records is wanted.
-  [[nodiscard]] chunk_records no_records() const;
+  [[nodiscard]] chunk_records no_records() const {
+    return {new_batch(found.queue, found.first_seq, found.next_seq)};
+  }
 };
 
 // For one thread at a time. It keeps one file open, and no buffer. If a file cannot be read at all,

@@ -28,13 +28,6 @@ struct template_head {
   [[nodiscard]] bool is_call() const { return form <= record_form::call_with_mdc; }
 };
 
-// The types of the arguments that a site's calls have. A message that the application formatted is
-// one string.
-inline detail::argument_types stored_types(const detail::site_definition& site) {
-  return site.preformatted != 0 ? static_cast<detail::argument_types>(detail::argument_type::string)
-                                : site.types;
-}
-
 // A part is a part_head and its content.
 enum class part_form : std::uint8_t {
   constant,    // the extra's bytes are the same in each record, and are the content

@@ -35,7 +35,7 @@ record_template::record_template(std::string_view stored)
   if (head_.is_call()) {
     site_ = take_bytes(stored, take_number(stored));
     require_sound(site_.size() >= sizeof(detail::site_definition));
-    types_ = stored_types(load<detail::site_definition>(site_.data()));
+    types_ = load<detail::site_definition>(site_.data()).stored_types();
   }
   parts_ = stored;
   values_ = values_before_parts();

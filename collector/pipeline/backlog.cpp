@@ -41,8 +41,8 @@ void backlog::remove_consumer(consumer& leaving) {
 
 record_batch_ptr backlog::new_copy(const queued_batch& wanted, format_threshold threshold,
                                    expander& expand) {
-  auto copy = std::make_shared<record_batch>(
-      record_batch{wanted.queue->identity(), wanted.records.first_seq, wanted.records.next_seq});
+  auto copy =
+      new_batch(wanted.queue->identity(), wanted.records.first_seq, wanted.records.next_seq);
   copy_lazily(*wanted.queue, wanted.records, threshold, wanted.rules.get(), expand, *copy);
   return copy;
 }

@@ -106,16 +106,15 @@ void backlog::revoke(queued_batch& held) {
     return;
   }
   while (!revoked_.empty()) drop_oldest();
-  const auto numbers = std::make_shared<record_batch>(
-      record_batch{held.queue->identity(), records.first_seq, records.next_seq});
+  const auto numbers = new_batch(held.queue->identity(), records.first_seq, records.next_seq);
   add_to_gap({held.queue, numbers, records.completes}, records.size);
 }
 
 void backlog::add_to_gap(const delivery& missed, std::uint64_t size) {
   auto gap = std::ranges::find(gaps_, missed.queue, &delivery::queue);
   if (gap == gaps_.end()) gap = gaps_.insert(gap, missed);
-  gap->records = std::make_shared<record_batch>(
-      record_batch{missed.queue->identity(), gap->records->first_seq, missed.records->next_seq});
+  gap->records =
+      new_batch(missed.queue->identity(), gap->records->first_seq, missed.records->next_seq);
   gap->revoked_bytes += size;
   if (missed.completes) gap->completes = missed.completes;
 }

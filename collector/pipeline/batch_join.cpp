@@ -39,8 +39,8 @@ bool join(batch& earlier, batch& later) {
 
 record_batch_ptr join_copies(std::span<const record_batch_ptr> parts) {
   if (parts.size() == 1) return parts.front();
-  auto whole = std::make_shared<record_batch>(record_batch{
-      parts.front()->queue_identity, parts.front()->first_seq, parts.back()->next_seq});
+  auto whole =
+      new_batch(parts.front()->queue_identity, parts.front()->first_seq, parts.back()->next_seq);
   for (const auto buffer : {&record_batch::bytes, &record_batch::unformatted}) {
     std::size_t size = 0;
     for (const record_batch_ptr& each : parts) size += (*each.*buffer).size();

@@ -2,6 +2,7 @@
 
 #include <absl/time/time.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -11,13 +12,30 @@
 namespace logchute {
 namespace {
 
-// Whether the value is `yes` rather than `no`.
-bool choose(const std::string& key, const std::string& value, std::string_view no = "0",
-            std::string_view yes = "1") {
-  if (value != yes && value != no) {
-    throw error(fmt::format("{} cannot be \"{}\"; give {} or {}", key, value, no, yes));
-  }
-  return value == yes;
+// A parameter that has one of two values, and sets `target` to whether that is `yes`.
+url_parameter choice(std::string_view name, bool& target, const char* no = "0",
+                     const char* yes = "1") {
+  return url_parameter::of(name, target, [=](const std::string& value) {
+    if (value == yes || value == no) return value == yes;
+    throw error(fmt::format("{} cannot be \"{}\"; give {} or {}", name, value, no, yes));
+  });
+}
+
+std::vector<url_parameter> filter_parameters(criteria& wanted) {
+  using text = const std::string&;
+  const auto add_pattern = [&wanted, first = true](text value) mutable {
+    wanted.pattern = std::exchange(first, false) ? value : pattern::either(wanted.pattern, value);
+  };
+  return {
+      {"topic", [&](text value) { wanted.topics.push_back(value); }, true},
+      {"exclude", [&](text value) { wanted.excluded.push_back(value); }, true},
+      {"process", [&](text value) { wanted.processes.push_back(value); }, true},
+      url_parameter::of("level", wanted.least_level, parse_level),
+      {"grep", add_pattern, true},
+      {"where", [&](text value) { wanted.conditions.push_back(checked_condition(value)); }, true},
+      choice("fields", wanted.pattern_covers_fields),
+      url_parameter::of("since", wanted.since_ns, parse_since),
+      url_parameter::of("until", wanted.until_ns, parse_until)};
 }
 
 // Writes all nine decimals. A shorter time would mean a range, such as a whole second.
@@ -27,64 +45,37 @@ std::string exact_time(std::int64_t ns) {
 
 }  // namespace
 
-subscription subscription::from_query(const http::pairs& query) {
-  subscription asked;
+criteria parse_parameters(const http::pairs& query, const std::vector<url_parameter>& own) {
+  criteria wanted;
+  std::vector<url_parameter> all = filter_parameters(wanted);
+  all.insert(all.end(), own.begin(), own.end());
   std::set<std::string> seen;
   for (const auto& [key, value] : query) {
-    if (seen.insert(key).second || key == "topic" || key == "exclude" || key == "process" ||
-        key == "where") {
-      asked.set(key, value);
-    } else if (key == "grep") {
-      asked.set(key, pattern::either(asked.wanted.pattern, value));
-    } else {
+    const auto found = std::ranges::find(all, key, &url_parameter::name);
+    if (found == all.end()) {
+      std::vector<std::string_view> names(all.size());
+      std::ranges::transform(all, names.begin(), &url_parameter::name);
+      throw error(
+          fmt::format("\"{}\" is not a parameter; there are {}", key, fmt::join(names, ", ")));
+    }
+    if (!seen.insert(key).second && !found->repeats) {
       throw error(fmt::format("{} is given more than once; give it one value", key));
     }
+    found->set(value);
   }
-  return asked;
+  return wanted;
 }
 
-void subscription::set(const std::string& key, const std::string& value) {
-  if (key == "topic") {
-    wanted.topics.push_back(value);
-  } else if (key == "exclude") {
-    wanted.excluded.push_back(value);
-  } else if (key == "process") {
-    wanted.processes.push_back(value);
-  } else if (key == "level") {
-    wanted.least_level = parse_level(value);
-  } else if (key == "grep") {
-    wanted.pattern = value;
-  } else if (key == "where") {
-    static_cast<void>(condition(value));
-    wanted.conditions.push_back(value);
-  } else if (key == "fields") {
-    wanted.pattern_covers_fields = choose(key, value);
-  } else if (key == "since") {
-    wanted.since_ns = parse_timestamp(value).first_ns;
-  } else if (key == "until") {
-    wanted.until_ns = parse_timestamp(value).last_ns;
-  } else if (key == "n") {
-    last = value == "all" ? all : parse_count(value);
-  } else if (key == "cursor") {
-    after = cursor::parse(value);
-  } else if (key == "bytes") {
-    part = byte_range::parse(value);
-  } else if (key == "follow") {
-    follow = choose(key, value);
-  } else if (key == "ordered") {
-    ordered = choose(key, value);
-  } else if (key == "cursors") {
-    cursors = choose(key, value);
-  } else if (key == "details") {
-    details = choose(key, value);
-  } else if (key == "format") {
-    frames = choose(key, value, "json", "frames");
-  } else {
-    throw error(fmt::format(
-        "\"{}\" is not a parameter; there are topic, exclude, process, level, grep, where, fields, "
-        "since, until, n, cursor, bytes, follow, ordered, cursors, details and format",
-        key));
-  }
+subscription subscription::from_query(const http::pairs& query) {
+  subscription asked;
+  asked.wanted =
+      parse_parameters(query, {url_parameter::of("n", asked.last, parse_count_or_all),
+                               url_parameter::of("cursor", asked.after, cursor::parse),
+                               url_parameter::of("bytes", asked.part, byte_range::parse),
+                               choice("follow", asked.follow), choice("ordered", asked.ordered),
+                               choice("cursors", asked.cursors), choice("details", asked.details),
+                               choice("format", asked.frames, "json", "frames")});
+  return asked;
 }
 
 http::pairs subscription::to_query() const {

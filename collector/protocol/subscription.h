@@ -14,9 +14,21 @@
 
 namespace logchute {
 
-// The parameters that choose records. Every path that reads records takes them.
-constexpr std::array<std::string_view, 9> filter_parameters{
-    "topic", "exclude", "process", "level", "grep", "where", "fields", "since", "until"};
+// One parameter that the query of a URL may have.
+struct url_parameter {
+  std::string_view name;
+  std::function<void(const std::string&)> set;  // throws logchute::error
+  bool repeats = false;
+
+  // Makes a parameter that sets `target` to what parse(value) returns.
+  static url_parameter of(std::string_view name, auto& target, auto parse) {
+    return {name, [&target, parse](const std::string& value) { target = parse(value); }};
+  }
+};
+
+// Applies a path's `own` parameters, and returns the filter that the other parameters give. Throws
+// logchute::error for a parameter that is unknown, has a wrong value, or must not be repeated.
+criteria parse_parameters(const http::pairs& query, const std::vector<url_parameter>& own);
 
 struct subscription {
   static constexpr std::uint64_t all = std::numeric_limits<std::uint64_t>::max();
@@ -37,10 +49,8 @@ struct subscription {
     return last.value_or(wanted.since_ns ? all : 10);
   }
 
-  // Throws logchute::error, also if a parameter that has one value is repeated.
+  // Throws as parse_parameters() does.
   static subscription from_query(const http::pairs& query);
-  // Applies one parameter. Throws logchute::error.
-  void set(const std::string& key, const std::string& value);
   [[nodiscard]] http::pairs to_query() const;
 };
 

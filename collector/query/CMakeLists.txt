@@ -1,2 +1,2 @@
 # Reads, selects and counts records from history (in memory), the journal or the queue.
-logchute_layer(USES platform render deferred records journal protocol)
+logchute_layer(USES platform base render deferred records journal protocol)

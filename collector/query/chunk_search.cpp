@@ -22,8 +22,7 @@ class chunk_search::scan {
 
   chunk_records read() {
     const chunk_header& header = chunk_.header();
-    auto records = std::make_shared<record_batch>(
-        record_batch{header.queue, header.first_seq, header.next_seq});
+    auto records = new_batch(header.queue, header.first_seq, header.next_seq);
     chunk_records result{records};
     entry_rebuilder rebuilt(chunk_, call_form::formatted, *records);
     if (search_.intervals_) {

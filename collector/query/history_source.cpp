@@ -42,9 +42,7 @@ std::optional<read_step> history_source::next() {
   if (!unreported_starts_.empty()) {
     const position start = pop(unreported_starts_);
     const std::uint64_t seq = start.least();
-    return read_step{
-        .records = std::make_shared<record_batch>(record_batch{start.queue_identity, seq, seq}),
-        .first = true};
+    return read_step{.records = new_batch(start.queue_identity, seq, seq), .first = true};
   }
   if (searches_ ? with_matches_.empty() : unsearched_.empty()) return std::nullopt;
   const batch_part part = searches_ ? pop(with_matches_) : batch_part{pop(unsearched_)};

@@ -244,8 +244,7 @@ bool journal_source::pass_range() {
   }
   chunks_.emplace(folder_, last.end());
   journal_run run{.start = last.end(), .end = last.end()};
-  run.records =
-      std::make_shared<record_batch>(record_batch{last.queue, last.next_seq, last.next_seq});
+  run.records = new_batch(last.queue, last.next_seq, last.next_seq);
   add_finished_job(std::move(run));
   return true;
 }

@@ -32,7 +32,7 @@ void queue_source::read_all(const step_callback& visit) {
 void queue_source::scan(const step_callback& visit, bool borrow) {
   scanned_ = true;
   next_seq_ = visit_waiting_records(queue_, [&](std::string_view plain) {
-    auto records = std::make_shared<record_batch>(record_batch{queue_.identity()});
+    auto records = new_batch(queue_.identity());
     if (!borrow) records->bytes.append(plain);
     read_step step{.records = std::move(records), .borrowed = borrow ? plain : ""};
     visit(step);
@@ -43,7 +43,7 @@ void queue_source::scan(const step_callback& visit, bool borrow) {
 void queue_source::copy_matches(std::uint64_t at_least) {
   std::uint64_t total = 0;
   const auto keep_matches = [&](const read_step& step) {
-    auto copy = std::make_shared<record_batch>(record_batch{queue_.identity()});
+    auto copy = new_batch(queue_.identity());
     std::uint64_t count = 0;
     each_match(step, *matching_, [&](const entry& each, auto&&...) {
       copy->bytes.append(each.bytes());

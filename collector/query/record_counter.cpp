@@ -8,6 +8,7 @@
 #include <span>
 
 #include "collector/query/masked_message.h"
+#include "collector/records/filter.h"
 #include "collector/render/json.h"
 #include "collector/render/time_text.h"
 #include "logchute/queue.h"
@@ -61,6 +62,18 @@ auto largest_first(const auto& groups, std::size_t count) {
 }
 
 }  // namespace
+
+void count_request::add_key(const std::string& key) {
+  if (key.empty()) throw error("the key is empty; give a key, such as logger");
+  if (keys.size() == filter::most_terms) throw error("there are too many keys; count by fewer");
+  keys.push_back(key);
+}
+
+void count_request::set_every(const std::string& length) {
+  using namespace std::chrono_literals;
+  every = parse_duration_with_unit(length);
+  if (every < 1ms || every > 366 * 24h) throw error(length + " is out of range; give 1ms to 366d");
+}
 
 record_counter::record_counter(count_request request) : request_(std::move(request)) {
   for (const std::string& key : std::exchange(request_.keys, {})) {
@@ -241,9 +254,8 @@ void record_counter::add_saved(std::string_view saved) {
 void record_counter::write_json(const count_row& row, output& out) const {
   out.append("{");
   if (request_.every.count() != 0) {
-    std::array<char, 64> time{};
-    const char* end = time_text().put_rfc3339(time.data(), row.start_ns, request_.utc_offset);
-    append_json_member({"time", field_type::string, {time.data(), end}}, out);
+    const std::string time = time_text::rfc3339(row.start_ns, request_.utc_offset);
+    append_json_member({"time", field_type::string, time}, out);
     out.append(",");
   }
   for (std::size_t i = 0; i < row.values.size(); ++i) {

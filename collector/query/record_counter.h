@@ -22,6 +22,10 @@ struct count_request {
   std::uint64_t memory = 32 * MiB;
   // Among the counters of a process that set this, only one at a time may use more than 2 MiB.
   bool shares_memory = false;
+
+  // These take text that a user has typed, and throw logchute::error if it is wrong.
+  void add_key(const std::string& key);
+  void set_every(const std::string& length);
 };
 
 // One group. Its views are valid until the counter changes.

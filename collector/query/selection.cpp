@@ -216,8 +216,7 @@ entry_run classified_batch::run_of(const record_batch_ptr& single, priority rank
 
 entry_run classified_batch::notice_for(const record& unsearched, priority rank) const {
   const std::uint64_t seq = unsearched.seq;
-  auto notice =
-      std::make_shared<record_batch>(record_batch{records_->queue_identity, seq, seq + 1});
+  auto notice = new_batch(records_->queue_identity, seq, seq + 1);
   append_loss(notice->bytes, seq, loss_now(1),
               fmt::format("record {0} is too large to search with this expression, and may not "
                           "have matched; get it with: logchute show {0}{1}",
@@ -239,8 +238,7 @@ entry_run classified_batch::part_of(const record& item, const byte_range& range)
   record shortened = item;
   shortened.extras = extras;
   shortened.message = message;
-  auto copy = std::make_shared<record_batch>(
-      record_batch{records_->queue_identity, item.seq, item.seq + 1});
+  auto copy = new_batch(records_->queue_identity, item.seq, item.seq + 1);
   append_record(copy->bytes, shortened);
   return run_of(copy, low);
 }
@@ -257,7 +255,7 @@ void classified_batch::assign_owners(std::vector<entry_run>& runs) const {
 
     record_batch_ptr owner = records_;
     if (total < records_->bytes.capacity() / 4) {
-      auto copy = std::make_shared<record_batch>(record_batch{records_->queue_identity});
+      auto copy = new_batch(records_->queue_identity);
       char* to = copy->bytes.room(total);
       for (entry_run& each : runs) {
         if (!unowned(each)) continue;

@@ -37,10 +37,7 @@ void template_layout::add_call(const record_template& stored) {
   extras = extras_of(*call);
   if (call->site.preformatted != 0) return;
 
-  for (std::size_t i = 0; i < stored.arguments(); ++i) {
-    const detail::argument_type type = stored.type_of(i);
-    require_sound(type != detail::argument_type::none && type <= detail::argument_type::text);
-  }
+  require_sound(call->site.has_valid_types());
   const detail::typed_format format{call->format, call->site.types, call->names};
   require_sound(read_format(format, nullptr, nullptr) == detail::format_verdict::portable);
   const detail::call_shape shape = shape_of(format);

@@ -86,13 +86,11 @@ bool condition::accepts(std::partial_ordering order) const {
          (std::is_gt(order) && comparison_[0] == '>');
 }
 
-option_spec condition_option(const std::string& name, std::vector<std::string>& conditions) {
-  const auto add = [&conditions](const std::string& typed) {
-    static_cast<void>(condition(typed));
-    conditions.push_back(typed);
-  };
-  return {name, "CONDITION", "Only records where this holds, as in 'status>=500'. May be repeated",
-          add, option_spec::shape::list};
+void add_condition_option(option_set& target, const std::string& name,
+                          std::vector<std::string>& conditions) {
+  target.repeated(
+      name, "CONDITION", "Only records where this holds, as in 'status>=500'. May be repeated",
+      [&](const std::string& typed) { conditions.push_back(checked_condition(typed)); });
 }
 
 }  // namespace logchute

@@ -53,7 +53,14 @@ class condition {
   std::optional<pattern> expression_;  // if the comparison is "~"
 };
 
-// An option that checks each condition, and adds its text to `conditions`.
-option_spec condition_option(const std::string& name, std::vector<std::string>& conditions);
+// Returns `text` if it is a valid condition, and throws logchute::error if not.
+inline std::string checked_condition(const std::string& text) {
+  static_cast<void>(condition(text));
+  return text;
+}
+
+// Adds an option that appends each condition that it is given to `conditions`.
+void add_condition_option(option_set& target, const std::string& name,
+                          std::vector<std::string>& conditions);
 
 }  // namespace logchute

@@ -24,4 +24,11 @@ struct record_batch {
 
 using record_batch_ptr = std::shared_ptr<const record_batch>;
 
+// Returns a batch that has these numbers, and no bytes yet.
+inline std::shared_ptr<record_batch> new_batch(std::uint64_t queue_identity,
+                                               std::uint64_t first_seq = 0,
+                                               std::uint64_t next_seq = 0) {
+  return std::make_shared<record_batch>(record_batch{queue_identity, first_seq, next_seq});
+}
+
 }  // namespace logchute

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "shared/util/bytes.h"
 
@@ -18,6 +19,10 @@ class time_text {
   }
   // Writes 35 bytes such as "2027-01-01T09:30:00.123456789+01:00", and returns their end.
   char* put_rfc3339(char* to, std::int64_t time_ns, std::int32_t utc_offset);
+  static std::string rfc3339(std::int64_t time_ns, std::int32_t utc_offset) {
+    char text[40];
+    return {text, time_text().put_rfc3339(text, time_ns, utc_offset)};
+  }
 
  private:
   static constexpr std::uint64_t ns_per_ms = 1'000'000;

@@ -62,6 +62,7 @@ std::optional<run_queue> run_queue::try_lock(configuration wanted) {
 void run_queue::drain() const {
   try {
     collector draining(wanted_.queues.front());
+    draining.start();
     other_users_queues(wanted_.queues.front()).add_to(draining);
     draining.finish([] { return true; });
   } catch (const error& failure) {

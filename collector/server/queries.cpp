@@ -27,53 +27,19 @@ constexpr std::size_t most_crash_reports = 100;
 
 // Parameters -------------------------------------------------------------------------------------
 
-struct parameter {
-  std::string_view name;
-  std::function<void(const std::string&)> set;
-  bool repeats = false;
-};
-
-// Applies a path's own parameters, and returns the filter that the other parameters give.
-criteria parse_parameters(const http::pairs& given, const std::vector<parameter>& own) {
-  http::pairs filters;
-  for (const auto& [key, value] : given) {
-    const auto found = std::ranges::find(own, key, &parameter::name);
-    if (std::ranges::count(filter_parameters, key) != 0) {
-      filters.emplace_back(key, value);
-    } else if (found == own.end()) {
-      std::vector<std::string_view> names(filter_parameters.begin(), filter_parameters.end());
-      for (const parameter& each : own) names.push_back(each.name);
-      throw error(
-          fmt::format("\"{}\" is not a parameter; there are {}", key, fmt::join(names, ", ")));
-    } else if (found->repeats ||
-               std::ranges::count(given, key, &http::pairs::value_type::first) == 1) {
-      found->set(value);
-    } else {
-      throw error(fmt::format("{} is given more than once; give it one value", key));
-    }
-  }
-  return subscription::from_query(filters).wanted;
+url_parameter number_parameter(std::string_view name, std::uint64_t& target, std::uint64_t most) {
+  return url_parameter::of(name, target, [=](const std::string& value) {
+    if (const auto number = parse_count(value); number >= 1 && number <= most) return number;
+    throw error(fmt::format("{} cannot be {}; give 1 to {}", name, value, most));
+  });
 }
 
-parameter number_parameter(std::string_view name, std::uint64_t& target, std::uint64_t most) {
-  return {name, [name, &target, most](const std::string& value) {
-            target = parse_count(value);
-            if (target >= 1 && target <= most) return;
-            throw error(fmt::format("{} cannot be {}; give 1 to {}", name, value, most));
-          }};
-}
-
-parameter place_parameter(std::string_view name, std::optional<position>& target) {
-  return {name, [&target](const std::string& value) {
-            const std::size_t dash = std::min(value.find('-'), value.size());
-            const auto queue = to_number(value.substr(0, dash), 16);
-            const auto seq = to_number(value.substr(std::min(dash + 1, value.size())));
-            if (!queue || !seq) {
-              throw error(fmt::format(
-                  "\"{}\" does not name a record; give its queue and seq, as in 9f3c-7", value));
-            }
-            target = position::at(*queue, *seq);
-          }};
+position parse_place(const std::string& value) {
+  const std::size_t dash = std::min(value.find('-'), value.size());
+  const auto queue = to_number(value.substr(0, dash), 16);
+  const auto seq = to_number(value.substr(std::min(dash + 1, value.size())));
+  if (queue && seq) return position::at(*queue, *seq);
+  throw error('"' + value + "\" does not name a record; give its queue and seq, as in 9f3c-7");
 }
 
 // Answers ----------------------------------------------------------------------------------------
@@ -180,7 +146,8 @@ std::string count_in_binary(const stored_records& stored, const filter& matching
 query_runner::query search_query(const http::pairs& parameters, std::string queue_option) {
   search_request asked{.queue_option = std::move(queue_option)};
   const filter matching(parse_parameters(
-      parameters, {place_parameter("before", asked.before), place_parameter("from", asked.from),
+      parameters, {url_parameter::of("before", asked.before, parse_place),
+                   url_parameter::of("from", asked.from, parse_place),
                    number_parameter("n", asked.count, most_search_records),
                    number_parameter("cut", asked.message_bytes, most_message_bytes)}));
   if (asked.before && asked.from) throw error("before and from are both given; give one of them");
@@ -188,37 +155,24 @@ query_runner::query search_query(const http::pairs& parameters, std::string queu
 }
 
 query_runner::query count_query(const http::pairs& parameters) {
-  using namespace std::chrono_literals;
   count_request grouping{.shares_memory = true};
   std::uint64_t top = UINT64_MAX;
-  const auto add_key = [&](const std::string& key) {
-    if (key.empty()) throw error("by is empty; give a key, such as logger");
-    if (grouping.keys.size() == filter::most_terms) throw error("there are too many keys");
-    grouping.keys.push_back(key);
-  };
-  const auto set_every = [&](const std::string& value) {
-    grouping.every = parse_duration_with_unit(value);
-    if (grouping.every >= 1ms && grouping.every <= 366 * 24h) return;
-    throw error(fmt::format("every cannot be {}; give 1ms to 366d", value));
-  };
   const auto set_offset = [&](const std::string& value) {
     grouping.utc_offset = to_number<std::int32_t>(value).value_or(INT32_MAX);
     if (grouping.utc_offset >= -86'400 && grouping.utc_offset <= 86'400) return;
     throw error(fmt::format("utc_offset cannot be \"{}\"; give seconds, such as -3600", value));
-  };
-  const auto set_top = [&](const std::string& value) {
-    top = value == "all" ? UINT64_MAX : parse_count(value);
   };
   bool is_binary = false;
   const auto set_format = [&](const std::string& value) {
     is_binary = value == "binary";
     if (!is_binary) throw error("format can only be binary; leave it out for JSON");
   };
-  const filter matching(parse_parameters(parameters, {{"by", add_key, true},
-                                                      {"every", set_every},
-                                                      {"utc_offset", set_offset},
-                                                      {"top", set_top},
-                                                      {"format", set_format}}));
+  const filter matching(parse_parameters(
+      parameters, {{"by", std::bind_front(&count_request::add_key, &grouping), true},
+                   {"every", std::bind_front(&count_request::set_every, &grouping)},
+                   {"utc_offset", set_offset},
+                   url_parameter::of("top", top, parse_count_or_all),
+                   {"format", set_format}}));
   return [=](stored_records& stored) {
     return is_binary ? count_in_binary(stored, matching, grouping)
                      : count(stored, matching, grouping, top);

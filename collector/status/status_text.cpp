@@ -159,8 +159,7 @@ std::string to_screen(const std::vector<std::string>& lines, std::size_t rows,
   std::string screen(home);
   std::size_t left = lines.size();
   for (const std::string& line : lines) {
-    const auto width =
-        line.size() - static_cast<std::size_t>(std::ranges::count_if(line, continues_character));
+    const auto width = characters_in(line);
     const std::size_t height = width / columns + 1;
     if (height >= rows) break;  // the last row is for the cursor
     rows -= height;

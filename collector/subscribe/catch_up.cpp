@@ -69,7 +69,7 @@ class catch_up::refill_step {
     state_.journal.reset();
     state_.descriptors.reset();
     state_.next.reset();
-    state_.stall.reset();
+    state_.stall = {};
   }
 
   [[nodiscard]] bool has_reached_history() const {
@@ -106,9 +106,6 @@ class catch_up::refill_step {
         return outcome::waiting;
       }
       state_.descriptors = lease_for_journal_reader();
-      if (!state_.descriptors) {
-        throw error("the collector is out of descriptors to read the journal; raise `ulimit -n`");
-      }
       const auto threads =
           target_.searches() ? reading_threads::in_background : reading_threads::none;
       state_.reader.emplace(
@@ -197,12 +194,7 @@ class catch_up::refill_step {
     return journal_has_passed(*journal_, all_before);
   }
 
-  bool journal_stalled() {
-    const journal_progress::journal_state state = journal_->now();
-    const instant now = std::chrono::steady_clock::now();
-    if (!state_.stall || state_.stall->first != state.end) state_.stall = {state.end, now};
-    return state.failing || now - state_.stall->second > journal_timeout;
-  }
+  bool journal_stalled() { return state_.stall.lasts_over(journal_timeout, *journal_); }
 
   hub& hub_;
   subscriber& target_;
@@ -268,14 +260,10 @@ catch_up::outcome catch_up::serve_searcher() try {
   const std::shared_ptr<subscriber> searcher = searcher_.lock();
   if (!searcher) return outcome::idle;
 
-  search_scheduler::slot slot(*searches_);
-  const auto keep_going = [&](std::string_view text) {
-    if (!stopped_.load()) slot.yield(text);
-    return !stopped_.load();
-  };
-  const search_scope scope(keep_going);
+  const search_scheduler::turn turn(*searches_, stopped_);
   outcome last = outcome::worked;
-  while (last == outcome::worked && keep_going({})) {
+  while (last == outcome::worked) {
+    search_scope::end_step();
     auto lag = searcher->wants_more();
     last = lag ? refill_step(hub_, *searcher, std::move(*lag)).take() : outcome::idle;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/base/descriptors.h"
+#include "collector/journal/journal_progress.h"
 #include "collector/query/history_source.h"
 #include "collector/query/journal_source.h"
 #include "collector/subscribe/outbox.h"
@@ -28,8 +29,7 @@ struct catch_up_state {
   // A step that has been read, but is held back so that its loss notice does not overtake records.
   std::optional<read_step> next;
 
-  // While the subscriber waits for the journal: the journal's end, and when that last moved.
-  std::optional<std::pair<journal_position, instant>> stall;
+  journal_stall stall;
 };
 
 }  // namespace logchute

@@ -57,11 +57,7 @@ std::shared_ptr<running_query> query_runner::start(stored_records stored, query 
 
 running_query::outcome query_runner::run(stored_records stored, const query& work,
                                          const std::atomic<bool>& cancelled) try {
-  search_scheduler::slot turn(turns_);
-  const search_scope scope([&](std::string_view text) {
-    if (!cancelled.load()) turn.yield(text);
-    return !cancelled.load();
-  });
+  const search_scheduler::turn turn(turns_, cancelled);
   return {.answer = work(stored)};
 } catch (const search_abandoned&) {
   // A query is also abandoned when its client leaves, but then nobody reads this text.

@@ -14,21 +14,12 @@
 namespace logchute {
 namespace {
 
-descriptor_lease lease_journal_files() {
-  if (descriptor_lease lease = lease_for_journal_reader()) return lease;
-  throw error("the collector is out of descriptors to read the journal; raise `ulimit -n`");
-}
-
 // Returns false if the journal is failing, or has stored nothing for a long time.
 bool wait_for_journal(const journal_progress& journal, const cursor& place) {
-  using namespace std::chrono;
-  journal_position known_end;
-  for (instant moved = steady_clock::now(); !journal_has_passed(journal, place);) {
+  using namespace std::chrono_literals;
+  for (journal_stall stall; !journal_has_passed(journal, place); std::this_thread::sleep_for(2ms)) {
     search_scope::end_step();
-    const journal_progress::journal_state state = journal.now();
-    if (std::exchange(known_end, state.end) != state.end) moved = steady_clock::now();
-    if (state.failing || steady_clock::now() - moved > 10s) return false;
-    std::this_thread::sleep_for(2ms);
+    if (stall.lasts_over(10s, journal)) return false;
   }
   return true;
 }
@@ -70,7 +61,7 @@ auto batch_at(const std::vector<record_batch_ptr>& batches, const position& plac
 }  // namespace
 
 std::string stored_records::count(const filter& matching, record_counter& into) const {
-  const descriptor_lease files = journal_ ? lease_journal_files() : nullptr;
+  const descriptor_lease files = journal_ ? lease_for_journal_reader() : nullptr;
   return count_stored(journal_ ? journal_->folder() : "", recent_, matching, into);
 }
 
@@ -81,7 +72,7 @@ void stored_records::choose_source() {
         "older records, run `logchute tail --journal {}`",
         journal_->folder());
   } else if (journal_) {
-    journal_files_ = lease_journal_files();
+    journal_files_ = lease_for_journal_reader();
     if (!has_older_records(journal_index(journal_->folder()), recent_.start)) journal_files_ = {};
   }
   if (journal_files_) recent_.record_batches.clear();

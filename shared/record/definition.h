@@ -91,6 +91,16 @@ struct copied_definitions {
   std::array<place, 1 << 10> places;
 };
 
+// Reads the list of fields that follows the arguments of a call with these entry flags. The list is
+// empty if the call has none. Returns nothing if it is incomplete.
+inline std::optional<std::string_view> read_field_list(std::uint8_t flags, std::string_view bytes) {
+  if ((flags & entry_flag::has_fields) == 0) return std::string_view();
+  if (bytes.size() < sizeof(std::uint32_t)) return {};
+  const auto size = load<std::uint32_t>(bytes.data());
+  bytes.remove_prefix(sizeof size);
+  return size <= bytes.size() ? std::optional(bytes.substr(0, size)) : std::nullopt;
+}
+
 // A call's body without its definitions.
 struct call_body {
   // The limit keeps the definitions within reach of call_head's 16-bit offsets.

@@ -106,6 +106,12 @@ class entries {
   std::string_view rest_;
 };
 
+// Returns the sequence number of the first entry, or `if_empty` if there is none.
+inline std::uint64_t first_seq_in(std::string_view plain_entries,
+                                  std::uint64_t if_empty = UINT64_MAX) {
+  return entries(plain_entries).empty() ? if_empty : (*entries(plain_entries)).seq();
+}
+
 // Returns the entries from the first whose sequence number is `seq` or more.
 inline std::string_view entries_from(std::string_view plain_entries, std::uint64_t seq) {
   entries rest(plain_entries);

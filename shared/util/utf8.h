@@ -1,12 +1,18 @@
 // Small helpers for UTF-8 text.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 
 namespace logchute {
 
 constexpr bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+
+// The number of characters in the text.
+constexpr std::size_t characters_in(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
+}
 
 // Returns the last offset up to `at` where a cut splits no UTF-8 character. Invalid text is safe.
 constexpr std::size_t cut_near(std::string_view text, std::size_t at) {

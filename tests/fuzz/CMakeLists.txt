@@ -55,7 +55,7 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${root}collector ${root}collector/journal/*.cpp)
 list(FILTER sources EXCLUDE REGEX "journal_(destination|options)")
-list(APPEND sources base/compression.cpp deferred/lazy_batch.cpp
+list(APPEND sources base/compression.cpp base/option_set.cpp base/values.cpp deferred/lazy_batch.cpp
                     deferred/field_rules.cpp render/field_text.cpp
                     query/chunk_search.cpp query/masked_message.cpp query/printed_value.cpp
                     query/record_counter.cpp query/row_groups.cpp query/template_layout.cpp

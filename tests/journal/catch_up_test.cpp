@@ -61,8 +61,7 @@ class a_subscriber : public testing::Test {
   }
 
   subscriber& join(const http::pairs& query) {
-    subscription request;
-    for (const auto& [key, value] : query) request.set(key, value);
+    const subscription request = subscription::from_query(query);
     const hub::admission admitted = hub_->subscribe(request, "test");
     note_ = admitted.note;
     return *admitted.joined;

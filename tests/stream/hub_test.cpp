@@ -19,8 +19,7 @@ class streams : public testing::Test {
   void log(const std::vector<sample>& samples) { hub_.publish(make_(samples)); }
 
   subscriber& join(const http::pairs& query) {
-    subscription request;
-    for (const auto& [key, value] : query) request.set(key, value);
+    const subscription request = subscription::from_query(query);
     const hub::admission admitted = hub_.subscribe(request, "test");
     note_ = admitted.note;
     return *admitted.joined;

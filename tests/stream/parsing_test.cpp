@@ -43,8 +43,7 @@ TEST(parsing, a_subscription_survives_its_trip_through_a_url) {
                           {"ordered", "1"},
                           {"format", "frames"}};
   const auto request = http::parse_request(http::to_bytes({"/records", query}, "localhost"));
-  subscription asked;
-  for (const auto& [key, value] : request.value_or(http::request{}).query) asked.set(key, value);
+  const subscription asked = subscription::from_query(request.value_or(http::request{}).query);
   EXPECT_EQ(asked.to_query(), query);
 }
 
