@@ -4,8 +4,9 @@
 
 namespace logchute::detail {
 
-// If the logger's level is not the level that we set, the application has changed it. That level
-// then becomes the logger's own.
+// In the next two functions, a current level other than `imposed` means that the application has
+// changed the level since we overrode it. The application's new level is then the level that the
+// logger must get back.
 
 void changed_loggers::change::move_to(int level, void* logger, const logger_access& access) {
   const int current = access.level_of(logger);

@@ -1,6 +1,7 @@
-// The loggers whose level has been overridden, and the level that each must get back. The process
-// has only one such list, so that no listener mistakes another listener's override for a logger's
-// own level.
+// The loggers whose level `logchute level` has overridden, and the level that each must get back. A
+// "listener" is an object that applies those overrides in the application. All listeners of a
+// process share one such list, so that no listener mistakes another listener's override for a
+// logger's own level.
 #pragma once
 
 #include <map>
@@ -19,8 +20,8 @@ struct level_wish {
 // This class is not thread-safe, so the caller must hold a lock.
 class changed_loggers {
  public:
-  // Each of these may be the last reference to a logger. Drop them only where its destructor may
-  // run.
+  // Each of these pointers may be the last reference to a logger. So drop them only where it is
+  // safe for a logger's destructor to run, such as after releasing the lock.
   using borrowed = std::vector<std::shared_ptr<void>>;
 
   // Replaces the levels that `listener` has asked for. Where listeners differ, the lowest level

@@ -1,3 +1,7 @@
+// A logchute::context scope adds one field to every record that its thread logs. Each thread has a
+// linked list (the "chain") of these values, innermost scope first. An inner value hides an outer
+// value with the same name. A value has two owners, its scope and its thread, because a scope may
+// end on another thread.
 #include "logchute/detail/context_chain.h"
 
 #include <atomic>
@@ -16,7 +20,8 @@ struct context_value {
   bool has_had_namesake = false;  // whether an inner scope has used the same name
   std::atomic<int> owners = 2;    // the scope and the thread
 
-  // Whether the scope has ended. Only the value's thread, which is its other owner, may ask.
+  // Whether the scope has ended. Only the thread that made the value may call this. That thread is
+  // still an owner, so a count of 1 means that the scope has gone.
   [[nodiscard]] bool has_ended() const { return owners.load(std::memory_order_relaxed) == 1; }
   void release() {
     if (owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;

@@ -1,5 +1,6 @@
-// Parses a format in fmt's syntax. The application uses this to decide which calls to defer, and
-// the collector uses it to format them, so the two agree.
+// Parses a format in fmt's syntax. The application uses this parser to decide which calls it can
+// leave for the collector to format. The collector uses the same parser to format them, so the two
+// agree.
 #pragma once
 
 #include <array>
@@ -12,8 +13,9 @@
 
 namespace logchute::detail {
 
-// A format is *portable* if every version of fmt prints it alike, in any locale, and within these
-// limits. It prints each argument at most once, so the limits bound a record's size.
+// A format is *portable* if every version of fmt prints it alike in any locale, and its widths and
+// precisions are within these limits. A portable format must also print each argument at most once,
+// so these limits bound the size of a formatted record.
 constexpr std::uint64_t max_portable_width = 256;
 constexpr std::uint64_t max_portable_precision = 64;
 

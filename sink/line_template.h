@@ -1,8 +1,9 @@
 // Applies one of spdlog's patterns. Within a second, two lines from one call site differ only in
 // the message and in the fraction of the second. So the rest of the line is prepared once.
 //
-// The collector makes lines with it. The sink uses it too, to check that it writes what the
-// application's own spdlog would. The result depends on the call alone, never on this process.
+// The collector makes its lines with this class. The sink uses the class too, to check that the
+// collector would write the same line as the application's own spdlog. So the result depends only
+// on the log call, never on the process that runs this code.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Implements the pool of per-thread writers. Each writer may keep one block of the queue for itself
+// between log calls.
 #include "sink/thread_writers.h"
 
 #include <algorithm>
@@ -41,7 +43,7 @@ void return_to_pool(pooled_writer& writer) {
   writer.taken.store(false, std::memory_order_release);
 }
 
-// A forked child must forget the kept blocks and the call counts, which belong to its parent.
+// A forked child must forget the writers' blocks and call counts, which belong to its parent.
 void forget_blocks_in_child() {
   for (pooled_writer* each = pool.load(); each != nullptr; each = each->next_in_pool) {
     each->block.forget();
@@ -62,8 +64,8 @@ pooled_writer& take_from_pool() {
   return *made;
 }
 
-// Returns a value for thread_writer::user that no other thread gets, even from another copy of this
-// library.
+// Returns a number that identifies a thread as the owner of a writer (thread_writer::user). No
+// other thread gets the same number, even from another copy of this library.
 std::uint64_t new_user() {
   static constinit std::atomic<std::uint64_t> count = 0;
   return (std::uint64_t{reinterpret_cast<std::uintptr_t>(&count)} << 24) + ++count;
@@ -79,8 +81,9 @@ void prepare_thread_writers() {
   platform::on_fork(nullptr, nullptr, forget_blocks_in_child);
 }
 
-// Adds this thread's counts of calls to the process's slot, for `logchute stat`. Reports come
-// further apart as the count grows, so threads seldom write to the shared slot.
+// Adds this thread's counts of log calls to the process's totals in the queue's file, for `logchute
+// stat`. The more calls a thread has made, the more rarely it does this, because all threads share
+// those totals.
 void pooled_writer::report_calls(appender& to) {
   std::uint64_t formatted = 0;
   for (std::size_t reason = 0; reason < format_reasons; ++reason) {

@@ -1,8 +1,9 @@
 // Lends each thread a thread_writer for each queue that it logs to.
 //
-// Writers are never freed, since any shared library may point to one from its thread_state. When a
-// thread ends, its block is released and later threads reuse its writers. So their number follows
-// the peak number of logging threads. Each takes 24 KiB, or up to 530 KiB for a thread that logs
+// Writers are never freed, since any shared library may point to one from its thread_state. A
+// writer may keep a block of the queue for itself between log calls. When a thread ends, those
+// blocks are released, and later threads reuse its writers. So the number of writers follows the
+// peak number of logging threads. A writer takes 24 KiB, or up to 530 KiB for a thread that logs
 // from thousands of places.
 #pragma once
 
@@ -23,8 +24,9 @@ struct pooled_writer : thread_writer {
   // Adds the calls that have been counted to the figures of `logchute stat`.
   void report_calls(appender& to);
 
-  // The process that the cached contexts belong to: its pid in the high half, and its writer id in
-  // the low half. It is 0 if the cache must be cleared.
+  // The writer's cache of log calls includes details of the process. This says which process: its
+  // pid in the high half, and its id in the queue in the low half. It is 0 if the cache must be
+  // cleared.
   std::uint64_t cached_process = 0;
   std::array<std::uint64_t, format_reasons> reported_calls{};
   std::weak_ptr<queue_connection> connection;
@@ -35,8 +37,9 @@ struct pooled_writer : thread_writer {
   pooled_writer* next_in_pool = nullptr;
 };
 
-// Borrows this thread's writer for one call. A call that is made inside another, or after the
-// thread has begun to end, gets a temporary writer that keeps no block.
+// Borrows this thread's writer for one log call. A call that is made inside another log call, or
+// after the thread has begun to end, gets a temporary writer. That writer releases its block of the
+// queue when the call ends.
 class borrowed_writer {
  public:
   borrowed_writer(thread_state& caller, const std::shared_ptr<queue_connection>& connection,

@@ -1,6 +1,6 @@
-// Implements run_guarded() on POSIX systems, which runs one step of a crash report. If a step
-// crashes or hangs, a signal handler jumps out of the step. This needs no thread, so it works in a
-// forked child too.
+// Implements run_guarded() on POSIX systems. That function runs one step of a crash report. If the
+// step crashes or hangs, a signal handler jumps out of the step. This needs no extra thread, so it
+// works in a forked child too.
 #include <pthread.h>
 #include <unistd.h>
 

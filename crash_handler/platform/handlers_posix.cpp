@@ -27,7 +27,7 @@ bool is_function(const struct sigaction& action) {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
-// The last signal that was reported. The report lock guards it.
+// The last signal that was reported. Use it only after take_report_lock() has succeeded.
 struct {
   std::size_t thread = 0;
   int number = 0;
@@ -35,9 +35,9 @@ struct {
   const void* address = nullptr;
 } constinit last_reported;
 
-// Whether this signal is only a result of the last reported signal. That is so if the previous
-// handler is still running and has called abort(), or has returned to an instruction that faults
-// again.
+// Whether this signal is only a result of the last reported signal. After a report, we call the
+// handler that was installed before ours. That handler causes a second signal if it calls abort(),
+// or if it returns to an instruction that faults again.
 bool follows_from_last(int number, const siginfo_t& details, const ucontext_t* context) {
   if (context == nullptr || last_reported.thread != thread_id()) return false;
   if (sigismember(&context->uc_sigmask, last_reported.number) == 1) return true;
@@ -111,7 +111,8 @@ void on_fatal_signal(int number, siginfo_t* given, void* any_context) {
   const siginfo_t details = given != nullptr ? *given : siginfo_t{};
   auto* const context = static_cast<ucontext_t*>(any_context);
   const struct sigaction previous = slot_of(number).previous;
-  // Neither a fault nor abort() can be ignored. After we return, abort() ends the process itself.
+  // SIG_IGN counts only for a signal that was sent, since a fault cannot be ignored. abort() cannot
+  // be ignored either: it ends the process after we return. So its SIGABRT is still reported.
   const bool ignored = previous.sa_handler == SIG_IGN && was_sent(details);
   if (ignored && (number != SIGABRT || details.si_pid != ::getpid())) return;
 

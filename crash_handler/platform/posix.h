@@ -10,7 +10,8 @@ namespace logchute::crash {
 
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
 
-// If this thread is inside run_guarded(), this abandons its step and does not return.
+// If this thread is running a step of a crash report inside run_guarded(), this jumps out of the
+// step and does not return.
 void abandon_guarded_step();
 
 // Different on each system ---------------------------------------------------------------------

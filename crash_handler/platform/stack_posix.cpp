@@ -23,8 +23,8 @@ struct stack_walk {
       walk.skip_until = 0;
       if (walk.has_first_frame) return _URC_NO_REASON;
     }
-    // A return address may belong to the next line, or even the next function. So step back into
-    // the call.
+    // A return address may belong to the next line, or even the next function. So subtract 1, which
+    // gives an address inside the call instruction.
     const bool goes_on = address != 0 && walk.into.add(address - (was_interrupted != 0 ? 0 : 1));
     return goes_on ? _URC_NO_REASON : _URC_END_OF_STACK;
   }

@@ -21,7 +21,8 @@ inline bool exec_would_set_ids() {
          (status.st_mode & (S_ISUID | S_ISGID)) != 0;
 }
 
-// A static initialiser may have blocked the signals that stop a collector.
+// The collector must receive the signals that tell it to stop, but one of the program's static
+// initialisers may have blocked them.
 inline void unblock_all_signals() {
   sigset_t none;
   sigemptyset(&none);

@@ -13,8 +13,9 @@ from ._calls import LEVELS
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
-# The logging module's own lock. setLevel() takes it, and dictConfig() holds it while it closes a
-# handler, so a second lock could deadlock. It is also held across a fork.
+# We use the logging module's own lock. setLevel() takes that lock, and dictConfig() holds it while
+# it closes a handler, so a separate lock of ours could deadlock with it. The logging module also
+# holds its lock across a fork.
 _lock = vars(logging)["_lock"]
 _sinks: list[_library.Sink] = []
 _changed: dict[logging.Logger, tuple[int, int]] = {}  # its own level, and the level that we set
@@ -23,7 +24,9 @@ _has_thread = False
 
 def listen(sink: _library.Sink) -> None:
     with _lock:
-        for logger in _all_loggers():  # the library looks at once, but only at loggers that it has
+        # listen_for_levels() applies the current overrides at once, but only to the loggers that
+        # the C library knows. So make every logger known to it first.
+        for logger in _all_loggers():
             sink.logger(logger.name)
         if _library.listen_for_levels(sink.pointer) != 0:
             raise _library.last_error()

@@ -70,8 +70,10 @@ void wakeup_event::wait(std::uint32_t seen, std::chrono::nanoseconds timeout) co
   ::syscall(SYS_futex, &word_, FUTEX_WAIT, seen, relative, nullptr, 0);
 }
 
-// The C library registers a list of robust mutexes for each thread. We can borrow the list's
-// `list_op_pending` field, because the library uses it only during its own calls on such a mutex.
+// Returns what this thread needs to hold a robust_lock: a lock that the kernel marks as abandoned
+// if the thread dies. The C library gives the kernel a list of robust mutexes for each thread. We
+// name our lock in that list's `list_op_pending` field. That is safe, because the library uses the
+// field only during its own calls on a robust mutex.
 const robust_thread& this_robust_thread() {
   static thread_local robust_thread self;
   static thread_local std::uint32_t forks_then = 0;

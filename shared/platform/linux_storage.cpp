@@ -85,7 +85,8 @@ char* map_unlocked(const file& source, std::size_t size) {
   fail("cannot map the queue", code);
 }
 
-// The reserve stays PROT_NONE until it is used, because mlockall() allocates every accessible page.
+// The reserve, which is the part from offset `backed` on, has no storage at first. It stays
+// PROT_NONE until it is used, because mlockall() allocates every accessible page.
 mapping::mapping(const file& source, std::uint64_t size, std::uint64_t backed)
     : size_(static_cast<std::size_t>(size)),
       accessible_(static_cast<std::size_t>(round_up(backed, page_size()))) {
@@ -96,8 +97,8 @@ mapping::mapping(const file& source, std::uint64_t size, std::uint64_t backed)
     ::munmap(data_, size_);
     fail("cannot map the queue", code);
   }
-  // If the application locks its memory, lock the accessible part of the queue too, unless they
-  // would count against `ulimit -l`.
+  // If the application locks its memory, lock the accessible part of the queue too, unless that
+  // part would count against `ulimit -l`.
   if (rlimit most{}; new_mappings_are_locked() && ::getrlimit(RLIMIT_MEMLOCK, &most) == 0 &&
                      (most.rlim_cur == RLIM_INFINITY || ::geteuid() == 0)) {
     ::mlock(data_, accessible_);

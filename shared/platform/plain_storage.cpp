@@ -14,7 +14,8 @@ char* map_unlocked(const file& source, std::size_t size) {
   return static_cast<char*>(start);
 }
 
-// F_PREALLOCATE is no use here: it adds storage at the end of a file, not to the unallocated ranges
+// Allocates storage for the pages, by marking them as changed and writing them to the file. macOS's
+// F_PREALLOCATE cannot do this: it adds storage at the end of a file, not to the unallocated ranges
 // within it.
 bool settle_pages(char* first, std::size_t size) {
   dirty_pages(first, size);

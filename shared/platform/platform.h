@@ -131,9 +131,10 @@ class mapping {
 
   char* data_ = nullptr;
   std::size_t size_;
-  // The bytes that may be touched; used by linux_storage.cpp.
+  // How many bytes at the start of the mapping may be read and written; used by linux_storage.cpp.
   mutable std::atomic<std::size_t> accessible_;
-  // For each storage_step of the file, whether it has storage; used by lasting_storage.cpp.
+  // For each piece of the file, of storage_step bytes, whether that piece has storage; used by
+  // lasting_storage.cpp.
   mutable std::vector<std::atomic<bool>> settled_;
 };
 

@@ -142,8 +142,9 @@ access_rules access_rules::for_users_of(const std::string& queue_path,
   return access_rules(rules);
 }
 
-// Windows does not say which groups a file's owner is in. So this check passes if the queue is
-// shared or cannot be inspected, and only the folder's access rules then keep other users out.
+// Throws if the owner of `open` is a user who may not use the queue. Windows does not say which
+// groups a file's owner is in. So this check passes if the queue is shared or cannot be inspected.
+// In those cases, only the folder's access rules keep other users out.
 void check_made_by_user_of(const std::string& queue_path, HANDLE open, const std::string& path) {
   const std::wstring maker = users_of(open, path).owner;
   if (maker == this_user() || maker == local_system) return;

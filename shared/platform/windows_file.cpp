@@ -1,4 +1,5 @@
-// Implements the files of platform.h on Windows.
+// Implements the file operations of platform.h on Windows. A "draft" is a new queue file that still
+// has a temporary name.
 #include "shared/platform/win32.h"
 // This header must be included after windows.h.
 #include <winioctl.h>

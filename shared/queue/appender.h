@@ -1,5 +1,10 @@
 // The writing side of a queue. It handles every write that the fast paths in kept_block.h and
-// lane_writer.h cannot do. layout.h defines the terms.
+// lane_writer.h cannot do.
+//
+// The queue consists of blocks. A write first "leases" a block, which gives it exclusive use of the
+// block. A busy thread keeps its lease between writes. The record then gets a "ticket", its order
+// number, from a shared counter. A record that finds no room is "refused", and a later "loss
+// notice" says how many were refused. layout.h has the details.
 //
 // Any number of threads may share an appender.
 #pragma once
@@ -66,15 +71,17 @@ class appender : public detail::lane_writer {
   // Makes a forked child write with the id that it has inherited, instead of taking its own id. Use
   // it in a child that is about to end.
   void skip_joining();
-  // Takes a new lock if the application has closed the descriptor that kept this process's lock.
+  // Other processes know that this process is alive by its lock on the queue's file. If the
+  // application has closed the descriptor that kept the lock, this takes a new lock.
   void renew_lock() {
     if (queue_.locks_need_descriptor()) join_anew(true);
   }
 
-  // Appends a record to the thread's block, or to a new block, which a busy thread then keeps.
-  // compose(body_place) must write the body without throwing or blocking, and return its size. The
-  // size may depend on own.epoch(). It must not exceed `most`, which must not exceed
-  // max_inline_size(). Returns false if the record was refused and counted as lost.
+  // Appends a record to the block that the thread has kept (`own`), or else to a new block, which a
+  // busy thread then keeps. compose(body_place) must write the body without throwing or blocking,
+  // and return its size. That size may depend on which block was chosen, which own.epoch()
+  // identifies. The size must not exceed `most`, and `most` must not exceed max_inline_size().
+  // Returns false if the record was refused and counted as lost.
   template <class Compose>
   LOGCHUTE_ALWAYS_INLINE bool append(envelope what, const wait_policy& policy,
                                      detail::kept_block& own, std::uint32_t most,

@@ -1,3 +1,10 @@
+// The reading side of a queue: take a batch of records, deliver it, and release its space.
+//
+// A writer "leases" a block, which gives it exclusive use of the block, and takes a "ticket", the
+// record's order number, from a shared counter. The reader works in "rounds": it loads that
+// counter, and takes the finished records with lower tickets. A "sweep" cleans up after dead
+// writers and frees idle blocks. A "loss notice" is a record that says how many records a full
+// queue refused.
 #include "shared/queue/drain.h"
 
 #include "shared/queue/observer.h"
@@ -65,7 +72,8 @@ drain::~drain() {
     give_back_all_storage(queue_, layout::reader_id);
     give_back_reserve_table(queue_);
   }
-  // Clear the pid last, because a writer may then start to copy the records out of a deleted queue.
+  // Clear the pid only after the work above. When a writer sees that a deleted queue has no reader,
+  // it may start to copy the records to the new queue.
   header_.reader_pid.store(0);
   header_.deferring_pid.store(0);  // in a container, the next reader may have the same pid
   header_.watching_pid.store(0);
@@ -82,7 +90,8 @@ void drain::start_round() {
   // Write a loss notice only once every batch is released. Until then the queue may still be full
   // and refuse more records, and a writer's next notice covers them all.
   if (outstanding_ == 0) announcer_.announce_loss();
-  // Load `announced` before the scan starts, so that the scan finds every loss notice it counts.
+  // `announced` counts the refused records that have a loss notice in the queue. Load it before the
+  // scan starts, so that the scan finds all of those notices.
   const std::uint64_t announced = header_.announced.load(std::memory_order_acquire);
   scanner_.start_round();
   round_covers_losses_ = announced >= header_.refused.load(relaxed);
@@ -107,7 +116,8 @@ std::optional<batch> drain::take() {
 }
 
 void drain::release(const batch& delivered) {
-  // Store the sequence number first. If a crash leaves blocks unfreed, the next reader skips them.
+  // Record how far delivery has got before freeing any block. If we crash in between, the next
+  // reader then skips the delivered records that are still in the blocks.
   release_below(delivered.next_seq);
   LOGCHUTE_CRASH_POINT("release.numbered");
   if (delivered.damaged != 0) header_.damaged.fetch_add(delivered.damaged, relaxed);

@@ -1,7 +1,10 @@
-// The fast path of a write that leases a block for one record. It leases the block with one
-// compare-and-swap, takes a ticket, and copies the record. One store then commits the record and
-// ends the lease. layout.h defines these terms. The derived class in appender.h initialises it, and
-// handles all other cases.
+// The fast path for writing one record to a block that threads share. One compare-and-swap "leases"
+// the block, which gives the thread exclusive use of it. The thread takes a "ticket", the record's
+// order number, from a shared counter, and copies the record. One store then commits the record and
+// ends the lease. A "lane" is a shared hint that says which block some threads are filling.
+// layout.h has the details.
+//
+// The derived class in appender.h initialises a lane_writer, and handles all other cases.
 //
 // Any number of threads may share a lane_writer.
 #pragma once
@@ -60,7 +63,8 @@ class lane_writer {
   explicit lane_writer(const mapped_queue& queue);
   ~lane_writer() = default;
 
-  // Whether this process has its own writer id and lock. A forked child starts without them.
+  // Whether this process has its own writer id, and the file lock that shows other processes that
+  // it is alive. A forked child starts without them.
   [[nodiscard]] bool has_own_id() const {
     // Pairs with the release in appender::take_own_id().
     return own_id_at_.load(std::memory_order_acquire) == forks_.load(std::memory_order_relaxed);
@@ -73,8 +77,9 @@ class lane_writer {
     return reinterpret_cast<atomic32*>(counters_ + lanes_at)[thread_lane & lane_mask_];
   }
 
-  // Leases the lane's block, if `bytes` more would leave it no larger than `room`. `leased_by` is
-  // the bits of a leased block_word that names the owner.
+  // Leases the lane's block, if the block's used bytes plus `bytes` do not exceed `room`.
+  // `leased_by` holds the bits to set in the block's state word: the state "leased", and the
+  // owner's id.
   LOGCHUTE_ALWAYS_INLINE bool lease_from(const atomic32& lane, std::size_t bytes, std::size_t room,
                                          const atomic64& leased_by, lease& held) {
     // A lane is only a hint, and may be outdated. It is safe to append to any block that is open.

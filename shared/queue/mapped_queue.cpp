@@ -1,3 +1,6 @@
+// Opens or creates a queue's file, and maps it. The file holds a header, some tables, and the
+// blocks that hold records. The first blocks are "primary": they get storage when the queue is
+// opened. The other blocks get storage only when they are needed.
 #include "shared/queue/mapped_queue.h"
 
 #include <random>
@@ -9,7 +12,8 @@
 namespace logchute {
 namespace {
 
-// Returns the least storage for a queue: the tables, the blocks for errors, and one more block.
+// Returns the least storage that a queue needs: for the tables, for the blocks that only error
+// records may use, and for one more block.
 std::uint64_t least_storage(const layout::geometry& geometry) {
   return geometry.block_at(geometry.spare_blocks() + 1);
 }
@@ -144,12 +148,13 @@ void mapped_queue::test_locks() {
 }
 
 // Repairs the header after a reboot. After a power cut, the header on the disk may be older than
-// the blocks. So the counters jump past any value that the blocks can hold. New records then follow
-// the old records, and no dead writer's id is reused.
+// the blocks. So this moves the counters for record order and for writer ids past any value that
+// the blocks can hold. New records then follow the old records, and no dead writer's id is reused.
 void mapped_queue::notice_reboot() const {
   const std::uint64_t boot = platform::boot_id();
-  // Read the locks before comparing the boot ids. If the ids then differ, no process of this boot
-  // can have held one of the locks when it was read.
+  // The locks that were held before the reboot must be marked as abandoned. Read them before
+  // comparing the boot ids. Every process stores the new boot id before it takes a lock. So if the
+  // stored id is still old, the values that were read come from before the reboot.
   std::vector<std::pair<layout::atomic32*, std::uint32_t>> old_locks;
   const auto note = [&](layout::atomic32& lock) { old_locks.emplace_back(&lock, lock.load()); };
   note(header().carry_lock);
@@ -185,15 +190,18 @@ void mapped_queue::map_pages(std::uint32_t first, std::uint32_t count) const {
 }
 
 platform::robust_lock::state mapped_queue::watcher() const {
-  // A reader from release 0.2.0 does not use the lock, so its value then means nothing.
+  // `watching_lock` shows whether a collector is watching for the file's deletion. A reader from
+  // release 0.2.0 sets neither that lock nor `watching_pid`, so the lock's value then means
+  // nothing.
   if (header().watching_pid.load(relaxed) != header().reader_pid.load(relaxed)) {
     return platform::robust_lock::state::unknown;
   }
   return platform::robust_lock::state_of(header().watching_lock.load(std::memory_order_acquire));
 }
 
-// Only the writer that clears the sleep bit makes the system call, so there is one call however
-// many writers saw the bit. If that writer dies before the call, the reader wakes at its timeout.
+// Wakes the reader, which sets `sleep_bit` before it sleeps. Only the writer that clears the bit
+// makes the system call, so there is one call however many writers saw the bit. If that writer dies
+// before the call, the reader wakes at its timeout.
 void mapped_queue::wake() const {
   if ((header().ticket.fetch_and(~layout::sleep_bit, std::memory_order_acq_rel) &
        layout::sleep_bit) != 0) {

@@ -1,6 +1,9 @@
 // Frees delivered blocks and the blocks of dead writers, and gives the storage of unused reserve
 // blocks back to the system. The reserve is the part of the queue that has storage only while it is
 // needed.
+//
+// A writer "claims" an unused block before it starts to fill the block. A "lease" is a writer's
+// exclusive right to append to a block.
 #pragma once
 
 #include <vector>
@@ -16,15 +19,16 @@ class reclaimer {
   // Frees a block that holds nothing more to deliver.
   void retire(std::uint32_t block);
 
-  // Ends dead writers' leases, and frees idle blocks. It only lists the blocks that dead writers
-  // had claimed, for free_orphans().
+  // Ends dead writers' leases, and frees idle blocks. It does not free the blocks that dead writers
+  // had claimed. It only lists those blocks for free_orphans().
   void sweep();
   // Frees the claimed blocks that sweep() has listed. Such a block may be part of a large record
   // that was committed just before its writer died, so call this only after the reader has scanned
   // the whole queue again since sweep().
   void free_orphans();
-  // Gives the storage of the unused reserve back to the system, unless part of the reserve was used
-  // since the last call. A deleted queue gives back all unused storage, since its writers leave it.
+  // Gives the storage of the unused reserve back to the system. Unless `even_if_busy` is set, this
+  // does nothing if part of the reserve was used since the last call. If the queue's file has been
+  // deleted, all unused storage is given back, since the writers move to a new file.
   void trim_reserve(bool even_if_busy);
 
  private:
@@ -45,7 +49,9 @@ class reclaimer {
   std::uint32_t used_reserve_ = 0;
   std::uint64_t stray_storage_ = 0;  // the bytes that trim_unbacked_blocks() last failed to free
   bool reserve_busy_ = false;
-  bool table_given_back_ = false;  // if so, reading the reserve's rows would allocate them again
+  // Whether the reserve's rows in the block table have lost their storage too. If so, reading those
+  // rows would allocate the storage again.
+  bool table_given_back_ = false;
 };
 
 }  // namespace logchute

@@ -1,9 +1,9 @@
 // The record that says how a writing process ended.
 //
-// Until that record is in the queue, only the process's slot (layout::writer_slot) says how it
-// ended. A collector turns the slot into the record. If no collector runs and the slots run out,
-// the writer that needs the slot writes the record. So a slot is never reused before its owner's
-// end is recorded.
+// Each writing process has a "slot" (layout::writer_slot), a row in a table in the queue's file.
+// Until the record is in the queue, only the slot says how the process ended. A collector makes the
+// record from the slot. If no collector runs and no slot is free, the new writer that needs the
+// slot writes the record. So a slot is never reused before its owner's end is recorded.
 #pragma once
 
 #include <optional>
@@ -20,14 +20,16 @@ class appender;
 constexpr std::string_view own_logger = "logchute";
 
 struct writer_end {
-  // Reads how the slot's owner, which must be gone, ended. Returns nothing if no record is needed.
+  // Reads from the slot how its process ended. That process must no longer be running. Returns
+  // nothing if no record is needed.
   static std::optional<writer_end> from(const layout::writer_slot& slot);
 
   // Says whether a `cause` from the crash handler is a signal, or a Windows exception code.
   static death_extra::kind kind_of_crash(std::uint32_t cause);
 
   // Returns the body of the log entry that reports this end, with the current time. `last_records`
-  // are the process's last records, as plain entries (shared/record/entry.h).
+  // are the process's last records, in the form that entries have after they are copied out of the
+  // queue (shared/record/entry.h).
   [[nodiscard]] std::string body(std::string_view last_records = {}) const;
   // The largest size of `last_records`, in bytes.
   static constexpr std::size_t largest_last_records = 60 * KiB;
@@ -43,8 +45,9 @@ struct writer_end {
 };
 
 // Both a collector and a new writer may want the slot of a writer that has gone. Only the process
-// that has locked the slot may change it, or record its owner's end. This fails if another process
-// has the lock, or if the slot no longer belongs to `owner`. Resetting the state also unlocks it.
+// that has locked the slot may change it, or record its owner's end. try_lock_slot() fails if
+// another process has the lock, or if the slot no longer belongs to `owner`. The lock is a bit in
+// `slot.state`, so resetting that field also unlocks the slot.
 bool try_lock_slot(layout::writer_slot& slot, layout::owner_id owner);
 void unlock_slot(layout::writer_slot& slot);
 

@@ -30,8 +30,9 @@ struct field {
   std::string_view value;
 };
 
-// A field whose value is a part of the record's message. This costs the collector less than a list,
-// since only `at` and `size` differ between two records of one log statement.
+// A field whose value is a part of the record's message: `size` bytes at offset `at`. This form
+// costs the collector less than a list of fields, since only `at` and `size` differ between two
+// records of one log statement.
 struct printed_field {
   std::uint16_t at;
   std::uint16_t size;
@@ -71,7 +72,8 @@ bool is_valid_value(field_type type, std::string_view value);
 
 // The next two functions accept any bytes, and skip invalid fields. So a number always has the form
 // that its type promises. A field's views point into the list or the record. A record's fields come
-// in this order: the call's fields, the context's fields, MDC values, and labels.
+// in this order: those of the log call, those of logchute::context scopes, the values of spdlog's
+// MDC, and labels.
 void each_field(std::string_view list, function_ref<void(const field&)> visit);
 void each_field(const record& item, function_ref<void(const field&)> visit);
 
@@ -79,11 +81,12 @@ void each_field(const record& item, function_ref<void(const field&)> visit);
 std::string_view template_of(const record& item);
 constexpr std::size_t longest_template = 8 * KiB;  // a longer template is cut
 
-// Whether the entry's body is larger than `size`, not counting its fields and its template. Those
-// are left out so that they do not decide which file a record goes to.
+// Whether the entry's body is larger than `size`, not counting its fields and its format string.
+// The result can decide which file a record goes to, and those two parts must not affect that.
 bool is_larger_without_fields(const entry& item, std::uint64_t size);
 
-// Appends an extra's header and its bytes, or nothing if there are no bytes.
+// Appends an "extra", which is an optional part of a log entry (log_format.h): a header with `tag`,
+// and then `bytes`. Appends nothing if `bytes` is empty.
 void append_extra(std::string& extras, extra_tag tag, std::string_view bytes);
 
 }  // namespace logchute

@@ -1,4 +1,5 @@
-// Decodes an entry that has been copied out of the queue, for filters and outputs.
+// Decodes an entry (the stored form of a record) that has been copied out of the queue, for filters
+// and outputs. An entry's "extras" are its optional parts, such as the source location.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,8 @@ namespace logchute {
 // A record's views point into the entry that it was decoded from.
 struct record {
   std::uint64_t seq = 0;
-  std::uint64_t lost = 0;  // not 0 in a loss notice, which no filter may hide
+  // Not 0 if this record is a notice that so many records were lost. No filter may hide it.
+  std::uint64_t lost = 0;
   log_header header{};
   std::string_view process;
   std::string_view logger;
@@ -36,7 +38,8 @@ struct record_details {
   bool from_crash_handler = false;
   std::uint32_t crash_cause = 0;  // the signal or exception code, or 0 if it is not in the record
   std::optional<death_extra> death;
-  std::string_view last_records;  // the dead process's last records, as plain entries
+  // The dead process's last records, as a series of entries that decode() can read.
+  std::string_view last_records;
 };
 
 namespace detail {

@@ -1,4 +1,5 @@
-// The filters at the top of the page. They show the view, and change it.
+// The filter controls at the top of the page. They show and change the "view", which is all that
+// the user has chosen: the filters, the tab and the open record.
 
 import { button, byId, element, fill, setText } from "./dom.js";
 import { conditionOf, globOf } from "./expressions.js";
@@ -86,7 +87,8 @@ export function showControls() {
   setText(byId("zone"), zoneName());
 }
 
-// Updates the view as the user types. One visit to a box is one step for the Back button.
+// Updates the view as the user types. All that is typed while an input box keeps the focus makes
+// one entry in the browser's history, so the Back button undoes it in one step.
 function followTyping(key) {
   let typedView;
   byId(key).addEventListener("input", () => {

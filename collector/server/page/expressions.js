@@ -1,4 +1,5 @@
-// Writes what the user typed or clicked as the collector's expressions, globs and conditions.
+// Turns what the user typed or clicked into the regular expressions, globs and conditions that the
+// collector understands.
 
 // Escapes text for use in a regular expression. The result suits both RE2 and JavaScript.
 export function quoted(text) {
@@ -18,7 +19,8 @@ export function searchExpression(text) {
   return `(?i)${parts.join(CODES)}${rest.join("")}`;
 }
 
-// Matches all the messages of a template. It may also match messages that only look the same.
+// Returns an expression that matches every message made from a template, which is a log call's
+// format string. The expression may also match other messages that look the same.
 export function templateExpression(template) {
   const body = template
     .split(/\{(?:[^{}]|\{[^{}]*\})*\}|[{}]/)
@@ -34,7 +36,8 @@ export const globOf = (name) => name.replace(/^-|[ ,*?[\\\p{Cc}]/gu, "?");
 
 export const OWN_KEYS = ["thread", "pid", "file", "line"];
 
-// The key by which a condition or a count names a field, or null if no condition can name it.
+// Returns the key that names a record's field in a condition (such as status>=500) or in a request
+// to count records by value. Returns null if a condition cannot contain the name.
 export function keyOfField(name) {
   if (/^$|^ | $|[=!<>~]/.test(name)) return null;
   const isTaken = [...OWN_KEYS, "logger", "level", "process", "template", "count"].includes(name);

@@ -4,7 +4,8 @@
 import { element } from "./dom.js";
 
 const CODE = /\x1b\[([\d;:]*)m|\x1b\[\d?K|\x1b\]8;[^\x07\x1b]*(?:\x07|\x1b\\)/g;
-// No code can choose a background or the page's own colour, so logged text cannot hide itself.
+// A terminal code cannot set the background, or give the text the background's colour. So logged
+// text cannot make itself invisible.
 const COLOURS = [null, "red", "green", "amber", "blue", "violet", "cyan"];
 
 export const hasCodes = (text) => /[\x1b\r]/.test(text);

@@ -1,4 +1,6 @@
-// The page starts here. Whenever the view changes, draw() loads the parts that the change concerns.
+// The page starts here. The "view" is all that the user has chosen: the filters, the tab and the
+// open record. Whenever the view changes, draw() loads the parts of the page that the change
+// affects.
 
 import { showControls, startControls } from "./controls.js";
 import { CrashList } from "./crashes.js";
@@ -22,7 +24,8 @@ const crashes = new CrashList();
 const drawnFrom = new Map();
 let deaths = 0;
 
-// Whether the inputs of a part differ from those of the last call.
+// Whether the inputs for a part of the page differ from those that the previous call gave for that
+// part. It remembers the new inputs.
 function isOutdated(part, ...inputs) {
   const before = drawnFrom.get(part);
   drawnFrom.set(part, JSON.stringify(inputs));

@@ -102,7 +102,8 @@ export class RecordPanel {
     byId("neighbours").addEventListener("keydown", (event) => event.key === "Enter" && open(event));
   }
 
-  // `place` is null to close the panel. `known` is what the list has of the record, if anything.
+  // `place` identifies the record to show, or is null to close the panel. `known` is the copy of
+  // the record that the list of records has, if any. It is shown until the whole record has loaded.
   show(place, known) {
     byId("record").hidden = !place;
     choose(byId("scope"), view().get("near") ?? "");
@@ -126,7 +127,7 @@ export class RecordPanel {
     fill(byId("record-body"), ...(record ? describe(record) : []));
   }
 
-  // The view's filters do not apply to neighbours.
+  // Shows the records just before and after this record. The user's filters do not apply to them.
   #showNeighbours(record) {
     const process = `pid=${record.pid}`;
     const where = { process, thread: [process, `thread=${record.thread}`] }[view().get("near")];

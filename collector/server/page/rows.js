@@ -14,7 +14,8 @@ export const recordOf = (row) => records.get(row);
 const shortName = (name) =>
   name.length > LONGEST_NAME ? `${name.slice(0, 60)}…${name.slice(-60)}` : name;
 
-// The fields that the message does not print, such as those of a context.
+// Returns, as text, the fields that the message does not print, such as the fields that a
+// logchute::context scope has added.
 function unprintedFields({ fields = {}, message }) {
   return Object.entries(fields)
     .filter(([name]) => !message.includes(`${name}=`))
@@ -64,7 +65,8 @@ export function fitLoggers(list, shown) {
   }
 }
 
-// The record's line as a text file has it. If the page has only its start, the line says so.
+// Returns the record's line as a log file has it. If the page has received only the start of the
+// line, the result ends with a note that says so.
 export function lineOf(record) {
   if (!record.command) return record.text;
   const mark = `[cut; ${record.command} prints all ${record.size} bytes]`;

@@ -30,7 +30,8 @@ class signal_stack {
 // create it. If several exist at once, each of their sinks gets the record.
 class crash_handler {
  public:
-  // If the sink is using its fallback, a crash is reported on standard error.
+  // If the sink could not open its queue and logs to its fallback sink, a crash is reported on
+  // standard error.
   explicit crash_handler(std::shared_ptr<sink> target)
       : sink_(checked(std::move(target))), registration_(sink_->writer_.get()) {}
   // These use the logger's first logchute::sink, and throw spdlog::spdlog_ex if there is none.

@@ -25,8 +25,8 @@ void run_collector_if_copy();
 
 // The queue's options matter only if start_collector() is the first to open the queue.
 struct own_collector_options : queue_options {
-  // Called before start_collector() returns, if the collector fails or has other arguments. By
-  // default, the text goes to standard error.
+  // Called before start_collector() returns, if the collector fails, or if the queue already has a
+  // collector that was started with other arguments. By default, the text goes to standard error.
   std::function<void(std::string_view)> on_notice;
 };
 

@@ -1,12 +1,14 @@
-// With enable_backtrace(), spdlog also keeps the text of each call that it logs, and logs that
-// again at dump_backtrace(). A call that was left to the collector has no text. So its entry in the
-// backtrace holds its format and arguments, and the sink defers it again when it comes back.
+// With enable_backtrace(), spdlog also keeps the text of each call that it logs, and logs that text
+// again at dump_backtrace(). A call that the collector formats has no text in the application. So
+// its entry in the backtrace holds its format and arguments. At the dump, our sink decodes them and
+// sends them to the collector again. The entry's text is:
 //
 //   the format | " [logchute: " | in hexadecimal: the types, the size of the names, the names, and
 //   the arguments | "]"
 //
-// Another sink would print such an entry unchanged. That happens only if the sink rejected the
-// call's level when the call was made, and accepts that level at the dump.
+// Another sink of the logger would print such an entry without decoding it. That happens only if
+// the other sink rejected the call's level when the call was made, and accepts that level at the
+// dump.
 #pragma once
 
 #include <string>

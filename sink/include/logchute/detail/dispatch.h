@@ -1,5 +1,9 @@
 // Sends a log call straight to a logchute::sink if possible, and otherwise through spdlog. It is
 // possible if route.h finds the sink, and the collector would print the call as this program does.
+//
+// To "defer" a call is to store its format and arguments, so that the collector formats it. A
+// "simple" argument is a number, a bool, a character, a string or a void pointer. A format or a
+// value is "portable" if the collector is sure to print it as this program would.
 #pragma once
 
 #include <array>
@@ -44,7 +48,8 @@ struct dispatch {
   }
 
  private:
-  // Tells the sink why the next call comes to it as text, and what that text was made from.
+  // While this object lives, the sink can learn why the next call reaches it already formatted, and
+  // from which format and arguments.
   class text_call_scope {
    public:
     text_call_scope(format_reason reason, formatted_call* call)
@@ -100,7 +105,7 @@ struct dispatch {
     }
   }
 
-  // All that is rarer -----------------------------------------------------------------------------
+  // The rarer cases -------------------------------------------------------------------------------
 
   // Tries to leave formatting to the collector. Returns why the application must format the call
   // itself, or `none` if the call is finished: it was written, or it threw.
@@ -145,8 +150,9 @@ struct dispatch {
     return true;
   }
 
-  // For a call that the logger's level rejects, but that its backtrace keeps. Each logchute::sink
-  // of the logger gets it too, for a crash report.
+  // Handles a call that the logger's level rejects, but that spdlog's backtrace keeps. This also
+  // sends the call to each logchute::sink of the logger, marked so that only a crash report shows
+  // it.
   LOGCHUTE_NEVER_INLINE static void keep_for_report(spdlog::logger& log, call_site site,
                                                     std::string_view message) {
     site.format = {};
@@ -199,8 +205,8 @@ struct dispatch {
                                                 erased_arguments args,
                                                 const portable_arguments* portable = nullptr) {
     return guarded(log, site, [&] {
-      // A subclass of the logger may hide parts of the message, so its calls get no fields that
-      // show them.
+      // A subclass of the logger may hide parts of the message, such as a password. So the sink
+      // does not get the arguments of its calls as fields, which would reveal the hidden parts.
       const bool is_plain = route::is_plain(log, site);
       formatted_call call(site.format, names, formattable(args), portable);
       std::optional<std::string_view> text;
@@ -312,8 +318,8 @@ struct dispatch {
       known != nullptr && !known->has_specs ? specs.fill("") : find_specs(format, specs.data());
     }
     text_buffer texts;
-    // Braces make the arguments be evaluated in order. `texts` may reallocate until the last is
-    // added.
+    // With braces, the arguments are evaluated in order. `texts` may reallocate until the last
+    // argument has been added, so finished() makes views into `texts` only after that.
     const std::tuple<prepared_t<Args>...> values{
         prepared(texts, specs[Index], without_name(std::forward<Args>(args)))...};
     const format_reason obstacle =

@@ -13,8 +13,8 @@ namespace logchute::detail {
 
 using erased_arguments = spdlog::fmt_lib::format_args;
 
-// The result refers to the arguments. Old versions of fmt take a view, such as fmt::join's, only as
-// an rvalue, and new versions take no rvalue.
+// The result refers to the arguments, and does not copy them. Old versions of fmt accept a view,
+// such as the result of fmt::join, only as an rvalue. New versions accept no rvalue at all.
 template <class... Args>
 LOGCHUTE_ALWAYS_INLINE auto erased(Args&&... args) {
 #if defined(SPDLOG_USE_STD_FORMAT)

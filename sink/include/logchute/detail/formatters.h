@@ -1,5 +1,6 @@
-// Runs the application's formatter for many threads. spdlog promises a formatter that only one
-// thread calls it at a time. A stateless formatter is cloned, so that threads need not wait for it.
+// Runs the application's formatter for many threads. A spdlog formatter may assume that only one
+// thread calls it at a time, so each formatter here has a lock. A stateless formatter is cloned, so
+// that threads need not wait for each other.
 #pragma once
 
 #include <spdlog/formatter.h>
@@ -60,8 +61,9 @@ class formatters {
   };
   struct pool {
     std::uint32_t forks = log_writer::fork_count();
-    pool* parents =
-        nullptr;  // never freed: its locks may be held by threads that the fork left out
+    // In a forked child, the parent's pool. It is never freed, because its locks may be held by
+    // threads that do not exist in the child.
+    pool* parents = nullptr;
     std::array<slot, 8> all;  // not `slots`, which is a macro in Qt
   };
   struct entered {

@@ -79,11 +79,12 @@ class log_writer {
                                           std::string& failure);
   virtual ~log_writer() = default;
 
-  // Returns a style that lives as long as this object, or null once there have been too many
-  // patterns.
+  // Returns a style that lives as long as this object. Returns null if this object has already been
+  // given too many different patterns.
   virtual const line_style* style_for(const line_pattern& pattern) = 0;
 
-  // Writes a call entry. Returns false, having done nothing, if the record does not fit in a block.
+  // Writes the call unformatted, for the collector to format. Returns false, having done nothing,
+  // if the record does not fit in one block of the queue.
   virtual bool write(thread_state& caller, const deferred_call& call) = 0;
   // Writes a formatted record of any size. If `line` is null, the collector uses the default
   // pattern.

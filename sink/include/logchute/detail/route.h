@@ -47,7 +47,8 @@ struct route {
                : nullptr;
   }
 
-  // Whether a call that has been written must also go to the backtrace, or flush other sinks.
+  // Whether writing the record is not enough, because the call must also go to the logger's
+  // backtrace, or must flush the logger's other sinks.
   LOGCHUTE_ALWAYS_INLINE static bool has_more_to_do(spdlog::logger& log, int severity) {
     const char* const tracer = reinterpret_cast<const char*>(&logger_members::backtrace_of(log));
     const void* const flag = tracer + backtrace_flag_at.load(std::memory_order_relaxed);
@@ -102,8 +103,8 @@ struct route {
   // Remembers the logger's virtual table. Returns false for a subclass, which may change or hide a
   // message before its sinks get it.
   static bool learn_logger(const spdlog::logger& log, const call_site& site) {
-    // These statics are constant-initialised. A computed static has a lock, on which a forked child
-    // or a signal handler could wait for ever.
+    // These statics are constant-initialised. A static that is initialised at run time has a lock,
+    // on which a forked child or a signal handler could wait for ever.
     static std::atomic<const void*> plain_table{nullptr};
     static std::atomic<bool> has_backtrace_flag{false};
     if (plain_table.load() == nullptr) {
