@@ -12,7 +12,7 @@
 namespace logchute::c_api {
 namespace {
 
-// It has no destructor, so a program may still log while its threads end.
+// A plain array has no destructor, so a program may still log while its threads end.
 constinit thread_local char last_error[1024] = "";
 
 void set_last_error(std::string_view text) {
@@ -29,7 +29,8 @@ LOGCHUTE_ALWAYS_INLINE int catching(const Work& work) {
   } catch (const std::exception& thrown) {
     set_last_error(thrown.what());
   } catch (...) {
-    // pthread_cancel() also unwinds the stack, and aborts the program if that is stopped.
+    // pthread_cancel() unwinds the stack with something that is not a C++ exception. It must be
+    // thrown again, or the program aborts.
     if (!std::current_exception()) throw;
     set_last_error("on_notice threw an exception");
   }
@@ -186,7 +187,8 @@ int logchute_set_level(logchute_logger* logger, int level) {
 }
 
 int logchute_should_log(const logchute_logger* logger, int level) {
-  // A call with an invalid level goes on, so that it is reported.
+  // Return true for an invalid level, so that the program makes its log call, which reports the
+  // error.
   return logger != nullptr && (logger->should_log(level) || !is_level(level, LOGCHUTE_CRITICAL));
 }
 

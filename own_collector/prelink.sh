@@ -4,8 +4,9 @@
 #
 #   prelink.sh NM OBJCOPY READELF LINK_COMMAND...
 #
-# LINK_COMMAND is the command with which CMake would link a program. Its object files and static
-# libraries are joined. Its shared libraries cannot be, so they are listed in OUTPUT.libraries.
+# LINK_COMMAND is the command with which CMake would link a program. This script joins that
+# command's object files and static libraries into its output file, OUTPUT. Shared libraries cannot
+# be joined, so they are listed in OUTPUT.libraries.
 set -eu
 nm=$1 objcopy=$2 readelf=$3
 shift 3
@@ -35,8 +36,9 @@ done
 printf %s "$libraries" >"$output.libraries"
 "$@" -r -nostdlib
 
-# Each symbol gets a suffix, which debuggers understand. Making the symbols local would not be
-# enough: the linker would still keep only one copy of each inline function, chosen by its name.
+# Rename each symbol by adding the suffix ".logchute". Debuggers still understand such names. Making
+# the symbols local would not be enough: the linker would still keep only one copy of each inline
+# function, chosen by its name.
 "$nm" --defined-only --portability "$output" |
   awk '$2 ~ /[A-Zun]/ && $1 !~ /^(\.|logchute_collector_entry$)/ && !seen[$1]++ {
          print $1, $1 ".logchute"

@@ -1,3 +1,5 @@
+// Finds a record's fields (named values) in a log call: named arguments, and text such as "id={}"
+// in the format string. A replacement field is fmt's term for a `{}` in that string.
 #include "sink/call_fields.h"
 
 #include <algorithm>
@@ -21,7 +23,8 @@ bool can_be_in_name(char letter) {
   return can_start_name(letter) || has_letter("0123456789.-", letter);
 }
 
-// Whether the text `after` a replacement field ends its value. `is_last` says that no other
+// Whether the replacement field is the whole value, as in "id={} ok", and not only its start, as in
+// "id={}x". `after` is the text after the replacement field. `is_last` says that no other
 // replacement field follows.
 bool ends_value(std::string_view after, bool is_last) {
   // These characters can end a sentence, but can also join parts of a value, as in "{}.{}" or
@@ -93,7 +96,8 @@ call_field field_for(std::string_view name, const format_field& how, argument_ty
       letter = 0;
       break;
     case field_type::string:
-      if (letter == '?' && !how.precision) letter = 0;  // the value has no quotes or escapes
+      // "{:?}" adds quotes and escapes to the message. Leave them out of the field's value.
+      if (letter == '?' && !how.precision) letter = 0;
       if (how.alternate) spec.insert(0, 1, '#');
       break;
   }

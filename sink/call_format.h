@@ -1,5 +1,7 @@
-// What the two definitions of a call entry hold (shared/record/definition.h). This is a stored
-// format. The entry's arguments are as logchute/detail/arguments.h describes.
+// A call entry is a log call that waits in the queue, not yet formatted. It holds the call's
+// arguments (logchute/detail/arguments.h), and refers to two definitions, which hold the data that
+// many calls share (shared/record/definition.h). This file gives the stored format of both: the
+// context (process, thread and logger) and the site (the log statement).
 //
 //   context_definition | process | logger | pattern | eol | MDC values
 //   site_definition | format | names of arguments | source file | source function
@@ -40,7 +42,8 @@ struct site_definition {
   std::uint16_t file_size;
   std::uint16_t short_file_at;  // where the application's spdlog would cut off the folders
   logchute::level level;
-  // 1 if the only argument is the finished message. The format is then only the record's template.
+  // 1 if the only argument is the finished message. The format string is then not used for
+  // formatting, but is still stored with the record.
   std::uint8_t preformatted;
   std::uint16_t unused;
 

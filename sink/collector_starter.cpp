@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// If a started collector has not attached within this time, a sink tries to start another.
+// If a started collector has not become the queue's reader within this time, a sink tries to start
+// another.
 constexpr std::int64_t retry_seconds = 10;
 // How long a sink waits to hear whether the collector has started. That usually takes 10 ms.
 constexpr auto constructor_timeout = 2000ms;
@@ -59,8 +60,9 @@ std::uint64_t hash_of(const std::vector<std::string>& command, const std::string
   return result | 1;
 }
 
-// Whether a collector has opened its outputs. A collector of release 0.2.0 does not announce that,
-// so it counts as ready once it is the queue's reader.
+// Whether a collector has opened its outputs. A collector announces that by taking the lock that
+// watcher() tests. A collector of release 0.2.0 does not, so it counts as ready once it is the
+// queue's reader.
 bool is_served(const mapped_queue& queue) {
   using state = platform::robust_lock::state;
   const state watcher = queue.watcher();
@@ -89,8 +91,9 @@ std::optional<std::string> await_start(platform::detached_process& collector,
   return {};
 }
 
-// A collector that belongs to the whole process, not to one sink. These form a list that only
-// grows. They are never destroyed, since a static sink may need one.
+// A collector that belongs to the whole process, not to one sink. These objects form a list that
+// only grows. They are never destroyed, because a static sink may still use them while the process
+// exits.
 struct process_collector {
   std::shared_ptr<queue_connection> connection;
   collector_starter starter;
@@ -99,7 +102,8 @@ struct process_collector {
 };
 constinit std::atomic<process_collector*> process_collectors = nullptr;
 
-// Does at exit what a sink's destructor does, in case the sinks are never destroyed.
+// Runs at exit. If records still wait and their collector is not running, this starts it again. A
+// sink's destructor does the same, but the sinks may never be destroyed.
 void restart_process_collectors() try {
   for (process_collector* each = process_collectors.load(); each != nullptr; each = each->next) {
     const mapped_queue& queue = each->connection->latest().queue;
@@ -128,8 +132,8 @@ void start_process_collector(std::string_view queue, const queue_options& option
   while (!process_collectors.compare_exchange_weak(added->next, added)) continue;
   if (added->next == nullptr) platform::on_exit(restart_process_collectors);
 
-  // Wait until the collector watches this process, and so can report its death. A sink that was
-  // made earlier had no collector to wait for.
+  // Wait until the collector watches this process, and so can report its death. A sink normally
+  // waits for that when it is made, but no collector was running when the earlier sinks were made.
   file.out->member().wait_until_watched(log_call_timeout);
 }
 
@@ -159,8 +163,8 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
   // Load start_attempt before looking for a collector. If another sink then starts a collector, the
   // compare-and-swap below fails, and this sink starts none.
   std::uint64_t last = header.start_attempt.load();
-  // A collector that hangs before it attaches never exits. Doubling the wait keeps their number
-  // low.
+  // A collector that hangs before it opens the queue never exits. So the time before the next
+  // attempt doubles each time, to keep the number of hung processes low.
   const bool is_own_attempt = last != 0 && last == own_attempt_.load(relaxed);
   const std::uint64_t retry_ms = std::uint64_t{1000 * retry_seconds}
                                  << (is_own_attempt ? hung_starts_.load(relaxed) : 0);

@@ -86,8 +86,8 @@ class cached_shape {
   std::unique_ptr<known> own_;  // owns the parsed format if it is not in the cache
 };
 
-// Whether a name or number comes before a plain `{}`. Some versions of fmt reject that, and report
-// it only if they get the whole format.
+// Whether a `{name}` or `{0}` comes before a plain `{}`. Some versions of fmt reject such a format.
+// They would miss the error if the format were given to them one `{}` at a time.
 bool has_name_before_next_argument(const std::vector<format_field>& printed) {
   return !std::ranges::is_partitioned(printed,
                                       [](const format_field& each) { return each.id.empty(); });

@@ -1,5 +1,5 @@
-// The notices that a sink gives its application, each only once. Any number of threads may share
-// this.
+// The warnings (notices) that a sink gives its application, such as that the queue is full. Each is
+// given only once. Any number of threads may share one `notices` object.
 #pragma once
 
 #include <atomic>
@@ -26,8 +26,8 @@ class notices {
   // Reports a deleted queue that cannot be replaced, and a collector that is too old.
   void check(const queue_connection& to);
 
-  // Call this when the sink closes. It reports records in a deleted file whose collector may be
-  // dead.
+  // Call this when the sink closes. It warns if records remain in a deleted queue file, and the
+  // collector that was reading that file may be dead.
   void check_left_behind(const queue_connection& to) const;
 
   // Reports that no collector is running. Several sinks on one queue report it only once.

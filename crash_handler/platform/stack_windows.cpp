@@ -1,5 +1,6 @@
-// The stack, the modules and the functions' names on 64-bit Windows. The names come straight from
-// DbgHelp, since Abseil ends the process if DbgHelp cannot be initialised.
+// Walks the stack, and finds modules and function names, on 64-bit Windows. It calls DbgHelp
+// directly, and not through Abseil, because Abseil ends the process if DbgHelp cannot be
+// initialised.
 #include "shared/platform/win32.h"
 // This header must be included after windows.h.
 #include <dbghelp.h>

@@ -43,7 +43,8 @@ class _Site:
         self.address = ctypes.addressof(self.call)
 
 
-# A call takes its site out of here, so no other thread or signal handler can change it meanwhile.
+# The cache of _Site objects. write() removes a _Site from it while using that _Site, so that no
+# other thread or signal handler can change it meanwhile.
 _idle_sites: dict[object, _Site] = {}
 
 
@@ -56,7 +57,7 @@ def write(logger: int, record: logging.LogRecord, message: bytes) -> None:
 
     call = site.call
     call.time_ns = int(record.created * 1e9)
-    # Behind a QueueListener, the record comes from another thread.
+    # 0 means the current thread. With a QueueListener, another thread has made the record.
     call.thread = 0 if record.thread == get_ident() else record.thread or 0
     is_small = True
     for name, field in site.fields:
@@ -79,7 +80,7 @@ def write(logger: int, record: logging.LogRecord, message: bytes) -> None:
         raise _library.last_error()
     if len(_idle_sites) >= _MOST_SITES:
         _idle_sites.clear()
-    if is_small:  # a site keeps its last strings alive
+    if is_small:  # a cached site would keep its large strings in memory
         _idle_sites[key] = site
 
 
@@ -94,7 +95,7 @@ def _simplified(value: object) -> object:
 
 
 def text_of(value: object) -> str:
-    """Like str(), but a value that cannot be printed does not cost the record."""
+    """Like str(), but returns an error text if str() fails, so that the record is not lost."""
     try:
         return str(value)
     except Exception as error:

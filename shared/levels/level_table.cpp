@@ -1,3 +1,6 @@
+// Stores the log levels that `logchute level` has set (overrides) in the queue's header. Each edit
+// makes a new version of the list, whose number is its generation. Each application that listens
+// for overrides holds a numbered slot, and answers with the generation that it has applied.
 #include "shared/levels/level_table.h"
 
 #include <array>
@@ -65,9 +68,10 @@ level_overrides unpack(const packed_overrides& bytes) {
 
 struct level_table::region {
   layout::atomic32 generation;
-  // The last version (generation) of the overrides in which the newest matched some logger.
+  // The last generation whose newest override matched a logger in some application.
   layout::atomic32 matched;
-  // Each word has a generation in its high half, and a bit for each slot that has applied it.
+  // Each word has a generation in its high half. Its low half has a bit for each of 32 slots, which
+  // is set once that slot's listener has applied that generation.
   alignas(64) layout::atomic64 answers[slots / slots_per_word];
   layout::atomic64 copies[2][copy_words];
 };

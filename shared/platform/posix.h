@@ -64,7 +64,8 @@ bool lock_range(const file& open, std::uint64_t first, std::uint64_t count, bool
 
 inline std::size_t page_size() { return static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)); }
 
-// Maps the start of the file with no access, and outside any mlockall(MCL_FUTURE).
+// Maps the first `size` bytes of the file with PROT_NONE. The pages are not locked in memory, even
+// if the application has called mlockall(MCL_FUTURE).
 char* map_unlocked(const file& source, std::size_t size);
 
 // Closes all descriptors from `first` upwards. It is safe between fork and exec.

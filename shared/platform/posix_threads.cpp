@@ -23,7 +23,8 @@ bool call_at_thread_end(void* value) {
   static std::atomic<bool> has_key = false;
   ::pthread_once(&once, [] {
     has_key = ::pthread_key_create(&key, thread_is_ending) == 0;
-    // An atexit handler also runs if this library is unloaded.
+    // Delete the key when this library is unloaded, so that no thread calls unloaded code as it
+    // ends. An atexit handler runs at that time, as well as at exit.
     std::atexit([] {
       if (has_key.exchange(false)) ::pthread_key_delete(key);
     });

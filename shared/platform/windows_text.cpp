@@ -49,7 +49,8 @@ std::string narrow(std::wstring_view utf16) {
   return utf8;
 }
 
-// The prefix for long paths turns off Windows' own parsing, so slashes and dots are resolved first.
+// Windows does not resolve `/`, `.` or `..` in a path that has the long-path prefix. So
+// GetFullPathNameW() resolves them before the prefix is added.
 std::wstring long_path(const std::string& path) {
   const std::wstring typed = widen(path);
   std::wstring full = read_text([&](wchar_t* into, DWORD room) {

@@ -1,6 +1,7 @@
-// Claims blocks and gives them back. There is no free list that could be corrupted: a block's word
-// says who owns the block, and the `taken` bits only speed up the search. The lowest blocks are
-// claimed first, so a queue whose reader keeps up uses only a few blocks, which stay in the cache.
+// Claims the queue's blocks for writing, and gives them back. There is no free list that could be
+// corrupted. Each block has one atomic word that says who owns it, and a bitmap of the blocks in
+// use only speeds up the search. The lowest blocks are claimed first, so a queue whose reader keeps
+// up uses only a few blocks, which stay in the cache.
 #pragma once
 
 #include <span>
@@ -47,8 +48,8 @@ class allocator {
   [[nodiscard]] std::uint32_t usable_blocks() const { return usable_; }
 
   // Fills `blocks` with claimed blocks that have storage, in rising order, or claims none. It fails
-  // unless `leave_unused` other blocks would stay unused. `previous` is the block that the caller
-  // has just filled, if any.
+  // if fewer than `leave_unused` unused blocks would remain. `previous` is the block that the
+  // caller has just filled, if any.
   bool claim(std::span<std::uint32_t> blocks, layout::owner_id owner, reach how_far,
              std::uint32_t leave_unused, std::uint32_t previous = layout::no_block) const;
 

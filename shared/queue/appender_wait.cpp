@@ -17,7 +17,7 @@ constexpr auto reader_probe_interval = 100ms;
 
 }  // namespace
 
-// Threads may race here; the worst outcome is one brief wait more or less.
+// Threads may race here. At worst, a write makes a brief wait that it did not need, or skips one.
 bool appender::reader_is_moving(clock::time_point now) {
   const std::uint64_t released = header_.released.load(relaxed);
   if (released_seen_.exchange(released, relaxed) != released) released_seen_at_.store(now, relaxed);
@@ -38,7 +38,8 @@ bool appender::persist(const wait_policy& policy, std::uint32_t blocks, bool urg
   };
   if (try_to(reach::backed)) return true;
 
-  // Allocating a reserve block is slow, so first wait briefly for the reader to free a block.
+  // Allocating storage for another block is slow, so first wait briefly for the reader to free a
+  // block.
   const auto start = clock::now();
   if (policy.when_full != when_full::drop && blocks <= queue_.geometry().primary_blocks / 2 &&
       reader_is_moving(start)) {

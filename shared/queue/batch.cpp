@@ -1,3 +1,5 @@
+// Copies the records of a batch out of the queue, in order. The scanner (scanner.h) has chosen and
+// numbered them before. A large record is stored in a list of blocks, which is called a chain.
 #include "shared/queue/batch.h"
 
 #include "shared/queue/merge.h"
@@ -83,8 +85,9 @@ class copier {
 
   void copy(const block_cursor& step) {
     if (step.damaged() != 0) [[unlikely]] {
-      // Damage at the end of a block has no reliable place in the order. The scanner ended the
-      // batch there, so finish() reports the loss last.
+      // If the damage reaches the end of its block, no later entry shows where the lost records
+      // belong in the order. The scanner has ended the batch here, so finish() reports the loss at
+      // the batch's end.
       if (step.ends_block()) {
         damaged_last_ += step.damaged();
       } else {
@@ -133,7 +136,8 @@ class copier {
     next_chain_ = at + 1;
     header.size = chain.body.size;
     header.flags &= static_cast<std::uint8_t>(~entry_flag::chained);
-    // Only a record that was copied here from a deleted queue can be both large and unformatted.
+    // An unformatted record must be joined in `whole` before it is formatted. This is rare: a large
+    // record is unformatted only if it was copied to this queue from a deleted queue.
     byte_buffer whole;
     char* const body = append_entry(expands(header) ? whole : out_, header);
     char* to = body;

@@ -11,9 +11,10 @@ constexpr std::uint64_t checksum_seed(std::uint32_t block, std::uint32_t generat
   return std::uint64_t{block} << 32 | generation;
 }
 
-// Returns the checksum of the entry at `start`. It omits the fields that the reader overwrites: the
-// order, and all of a loss notice except its total. The seed depends on the block and its
-// generation, so an entry from an earlier use of the block fails the check.
+// Returns the checksum of the entry at `start`. It omits the fields that the reader overwrites:
+// entry_header::order and, in an entry that reports lost records, all of the body except
+// loss_body::total. `generation` counts the reuses of the block. It is part of the seed, so an
+// entry from an earlier use of the block fails the check.
 inline std::uint64_t entry_checksum(const char* start, const entry_header& header,
                                     std::uint32_t block, std::uint32_t generation) {
   const std::uint64_t seed = checksum_seed(block, generation);

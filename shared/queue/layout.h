@@ -25,9 +25,10 @@
 //          +---------------+   +---------------------------------+---------------------+
 //              give back                       the reader retires it, once read
 //
-// `claimed` and `leased` name their owner, who is alive exactly while a kernel lock on the file's
-// byte lock_byte::owner(id) is held. A writer that cannot rely on such a lock borrows an id for
-// each write instead (robust_id.h). tests/model/queue.pml checks the protocol.
+// The word of a `claimed` or `leased` block holds its owner's id. The owner counts as alive exactly
+// while a kernel lock on the file's byte lock_byte::owner(id) is held. A writer that cannot rely on
+// such a lock borrows an id for each write instead (robust_id.h). tests/model/queue.pml checks the
+// protocol.
 //
 // Programs of different releases share a queue. So a new field must take the place of padding, and
 // must work when an older release leaves it at 0.
@@ -98,12 +99,13 @@ struct alignas(64) block {
   // How many bytes at the block's start have been delivered; only for statistics.
   atomic32 released;
   // The remaining fields are not about this block. They belong to the whole queue, and are stored
-  // here because the table's rows have spare bytes. Row N holds lock N and permit N, as far as the
-  // queue has that many.
+  // here because the table's rows have spare bytes. Row N holds the Nth robust_id_lock and the Nth
+  // permit. Only the first geometry::usable_robust_ids() locks and geometry::permits() permits are
+  // used.
   atomic32 robust_id_lock;  // in row N, guards the id first_robust_id + N
-  // A permit holds a block's number plus 1. A thread may keep a block between log calls only while
-  // a permit names that block, which limits the space that idle threads hold. A permit is free if
-  // the block that it names is not leased.
+  // Permits limit the space that idle threads hold: a thread may keep its lease on a block between
+  // log calls only while a permit names that block. The value is the block's number plus 1. A
+  // permit is free if the block that it names is not leased.
   atomic32 permit;
 };
 static_assert(sizeof(block) == 64);
@@ -149,12 +151,13 @@ struct header {
 
   // Every write reads the next group of fields, and they rarely change.
   alignas(128) atomic64 refused;  // records that writers could not keep
-  atomic64 announced;             // how many refused records have a loss notice
+  atomic64 announced;             // how many refused records are reported by a loss notice entry
   atomic64 largest_record;
   atomic32 primary_backed;  // 1 while all primary blocks have storage
   atomic64 deleted;         // not 0 once the file has been deleted; see queue_connection.h
-  // Until the processor's time-stamp counter reaches this value, writers with kept blocks read the
-  // ticket counter without incrementing it. See kept_block.h.
+  // Until the processor's time-stamp counter reaches this value, threads that keep their lease
+  // between log calls (kept_block.h) read the ticket counter without incrementing it. This avoids
+  // contention while many threads write.
   atomic64 read_tickets_until;
 
   alignas(128) atomic32 lanes[max_lanes];
@@ -164,7 +167,7 @@ struct header {
   // The reader's pid, or 0 after a clean exit. It is only a hint: the reader's lock decides.
   atomic32 reader_pid;
   atomic64 last_owner;  // the counter from which writers take their ids
-  atomic64 booking;     // the blocks that a waiting large record has booked; see allocator.h
+  atomic64 booking;     // how many blocks writers must leave for a large record (allocator.h)
   atomic64 boot;        // identifies the system boot in which the file was last used
   // The high bits say when a sink last started a collector. The lowest bit is set until that
   // collector has become the reader.
@@ -175,18 +178,19 @@ struct header {
   // 1 while the collector polls rarely, so writers must wake it if many records wait.
   atomic32 reader_idle;
   atomic32 joins;  // goes up each time that a writer has filled in its slot
-  // A robust_lock, held while records are copied to a new queue; see carry_over.h.
+  // A robust_lock, held while a deleted queue's records are copied to a new queue (carry_over.h).
   atomic32 carry_lock;
 
   // Only the reader writes the remaining fields.
   alignas(128) atomic64 released;  // all records with a stamp below this have been delivered
   atomic64 next_seq;       // the next stamp to be given out; it may lag behind by up to one batch
   atomic64 flushed;        // all records committed before this ticket have been delivered
-  atomic64 reported;       // how many refused records the reader has reported in numbered notices
+  atomic64 reported;       // how many refused records the loss notices stamped so far cover
   atomic64 damaged;        // records lost to damage
-  atomic32 deferring_pid;  // equals reader_pid if the reader formats release 0.2.0's calls
+  atomic32 deferring_pid;  // equals reader_pid if the reader can format entry_kind::deferred
   atomic32 watching_pid;   // equals reader_pid if the reader is later than release 0.2.0
-  // A robust_lock, held by a collector that sets `deleted` if the file is deleted.
+  // A robust_lock. A collector holds it while it watches the queue's file, to tell writers that it
+  // will set `deleted` if the file is deleted.
   atomic32 watching_lock;
 };
 static_assert(offsetof(header, ticket) == 512 && offsetof(header, refused) == 640 &&
@@ -205,8 +209,9 @@ constexpr std::uint8_t reporting = 32;
 }  // namespace writer_state
 
 // Identifies a writing process, and says how it has ended. A writer that finds no free slot still
-// logs, but its end gets no record. In release 0.2.0, `name` has 56 bytes, which cover the later
-// fields. So those fields are valid only if the last byte of our shorter `name` is zero.
+// logs, but its end gets no record. In release 0.2.0, `name` has 56 bytes, so a writer of that
+// release may write a long name over the fields after `name`. Those fields are therefore valid only
+// if the last byte of `name` is zero.
 struct writer_slot {
   atomic32 id;  // 0 if the slot is free
   atomic32 pid;

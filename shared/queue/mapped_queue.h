@@ -60,25 +60,27 @@ class mapped_queue {
     return (taken()[index / 64].load(std::memory_order_acquire) >> index % 64 & 1) != 0;
   }
 
-  // How many rows of the block table this process may always touch. An idle queue gives the storage
-  // of the reserve's rows back to the system. If this process could not allocate that storage
-  // again, it claims only primary blocks, and touches another row only if that row's block is
-  // taken.
+  // How many rows of the block table (one row for each block) this process may always touch. Only
+  // the first blocks (the primary blocks) get storage when the queue is opened. An idle queue gives
+  // the storage of the other blocks' rows back to the system. If this process has failed to
+  // allocate that storage again, it claims only primary blocks, and touches another row only while
+  // that row's block is in use.
   [[nodiscard]] std::uint32_t usable_rows() const { return usable_rows_; }
   [[nodiscard]] bool has_row(std::uint32_t index) const {
     return index < usable_rows_ || (index < geometry_.blocks && is_taken(index));
   }
-  // Whether all rows of the block table have storage now. A reader tries again to allocate it.
+  // Whether all rows of the block table have storage now. If some lack it and this object keeps the
+  // file open, as a reader does, this first tries again to allocate their storage.
   [[nodiscard]] bool back_table() const {
     return usable_rows_ == geometry_.blocks || (file_ && file_->allocate(geometry_.block_at(0)));
   }
 
-  // A block's bytes may be touched only after back() has succeeded for it.
+  // A block's bytes may be touched only after back() has made sure that the block has storage.
   [[nodiscard]] char* data(std::uint32_t index) const {
     return blocks_ + std::size_t{index} * geometry_.block_size;
   }
   bool back(std::uint32_t first, std::uint32_t count, bool for_writing) const;
-  // Maps the pages of primary blocks ahead of their use, if they have storage.
+  // Maps the pages of these primary blocks now, if they have storage, to avoid later page faults.
   void map_pages(std::uint32_t first, std::uint32_t count) const;
   // Gives the storage between two offsets in the file back to the system. See storage.h.
   void give_back_storage(std::uint64_t from, std::uint64_t to) const {
@@ -89,7 +91,7 @@ class mapped_queue {
 
   // Wakes the reader if it sleeps or pauses.
   void wake_reader() const { wakeup_.notify(); }
-  // Wakes the reader if `ticket`, a value of the ticket counter, has the sleep bit set.
+  // Wakes the reader if `ticket`, a value read from header::ticket, shows that the reader sleeps.
   void wake_if_asleep(std::uint64_t ticket) const {
     if ((ticket & layout::sleep_bit) != 0) [[unlikely]] {
       wake();
@@ -119,7 +121,7 @@ class mapped_queue {
   // Whether a collector is running that sets header::deleted if the file is deleted. Makes no
   // system call.
   [[nodiscard]] bool is_watched() const { return watcher() == platform::robust_lock::state::held; }
-  // The state of the current reader's header::watching_lock.
+  // The state of the lock that such a collector holds (header::watching_lock).
   [[nodiscard]] platform::robust_lock::state watcher() const;
 
   // False once the file has been deleted or replaced, and also if this process cannot see it.

@@ -13,7 +13,8 @@ class membership {
  public:
   // Throws if it cannot take its lock.
   explicit membership(const mapped_queue& queue);
-  // Makes the membership of the queue's reader. It takes no lock, since the drain holds that lock.
+  // Makes the membership of the queue's reader. It takes no lock, because the `drain` object, which
+  // reads the queue, already holds the reader's lock.
   struct as_reader {};
   membership(const mapped_queue& queue, as_reader);
   ~membership();
@@ -67,9 +68,10 @@ class membership {
 
   const mapped_queue& queue_;
   std::optional<held_id> own_;
-  // The id that forked children inherit, for a child that cannot open the file after setuid or
-  // chroot. It is used only if no id can be borrowed (robust_id.h), because it counts as alive
-  // until the parent and all its children have died.
+  // The id that forked children inherit. It is for a child that cannot lock an id of its own,
+  // because it cannot open the queue's file after setuid or chroot. This id counts as alive until
+  // the parent and all its children have died, which hides one child's death. So such a child
+  // prefers to borrow an id for each write (robust_id.h), and uses this id only if that fails.
   std::optional<held_id> family_;
   // A lock on all the ids that writers can borrow (robust_id.h). Without it, a reader from release
   // 0.2.0 would treat the writers that borrow those ids as dead.

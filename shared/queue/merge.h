@@ -8,7 +8,8 @@
 
 namespace logchute {
 
-// Visits the steps of many block cursors (see block_cursor.h) in the order of their keys.
+// Visits the steps of many block cursors (block_cursor.h) in the order of their keys. A step is one
+// entry, or one range of damaged bytes. Its key is its place in the order of the queue's records.
 class merge {
  public:
   [[nodiscard]] bool empty() const { return heap_.empty(); }
@@ -37,7 +38,8 @@ class merge {
       }
       const std::uint32_t offset = cursor.position().offset;
       if (cursor.key() < rival) taker.take_run(cursor, std::min(last, rival - 1));
-      // Steps with equal keys go one at a time, so that the heap orders them.
+      // If take_run() took nothing, take a single step. This is always so when two cursors have
+      // equal keys, because the heap must then decide their order.
       if (cursor.position().offset == offset) {
         if (!taker.take_step(cursor)) return false;
         cursor.advance();

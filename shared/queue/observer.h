@@ -14,8 +14,9 @@ namespace logchute {
 
 // Calls visit() with the waiting records, in order, several entries at a time. Records that have no
 // sequence number yet get the numbers that the next reader would give them. Returns the number
-// after the last record, or 0 if no record waits. If refused records have no loss notice yet,
-// visit() finally gets a notice with that same number.
+// after the last record, or 0 if no record waits. If the queue has refused records and has not
+// reported that yet, visit() finally gets an entry that reports the loss (a loss notice), with the
+// returned number.
 std::uint64_t visit_waiting(const mapped_queue& queue,
                             const std::function<void(std::string_view)>& visit,
                             const expand_function& expand = {});
@@ -43,8 +44,9 @@ struct queue_status {
 
 queue_status status_of(const mapped_queue& queue);
 
-// Takes a ticket that no record will have, and wakes the reader. Once a batch's `completes` is
-// above that ticket, the reader has taken all records that were committed before this call.
+// Takes a number (a ticket) from the counter that orders the records, without writing a record, and
+// wakes the reader. Once the reader makes a batch whose batch::completes is above that number, it
+// has taken all records that were committed before this call.
 std::uint64_t take_barrier_ticket(const mapped_queue& queue);
 
 // Waits until the reader has delivered all that was written before the call. False if the time
@@ -52,7 +54,8 @@ std::uint64_t take_barrier_ticket(const mapped_queue& queue);
 bool wait_until_delivered(const mapped_queue& queue, std::chrono::nanoseconds timeout,
                           const std::function<bool()>& keep_waiting);
 
-// Whether the queue holds undelivered records, or has refused records that have no loss notice yet.
+// Whether the queue holds undelivered records, or has refused records and not yet reported that
+// loss.
 bool has_waiting(const mapped_queue& queue);
 
 }  // namespace logchute

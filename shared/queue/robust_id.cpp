@@ -1,10 +1,13 @@
+// A robust id is a writer id that a thread borrows for one write. A robust lock guards each id, so
+// the next thread to take the lock learns if the last borrower has died.
 #include "shared/queue/robust_id.h"
 
 namespace logchute {
 namespace {
 
-// Ends the id's leases, and makes the reader the owner of the id's claimed blocks. The reader frees
-// such a block only if it is not part of a committed large record.
+// Takes away all blocks that `id` owns. A block that it was appending to (leased) becomes open to
+// other writers. A block that it has only claimed passes to the reader, which frees the block
+// unless it is part of a committed large record.
 void disown(const mapped_queue& queue, layout::owner_id id) {
   using layout::block_state;
   for (std::uint32_t block = 0; block < queue.geometry().blocks; ++block) {
@@ -39,7 +42,7 @@ bool robust_id::borrow(const mapped_queue& queue) {
 
 void robust_id::disown_if_unused(const mapped_queue& queue, layout::owner_id id) {
   const std::uint32_t row = id - layout::first_robust_id;
-  // Only a damaged block word can name an id that is never lent.
+  // No thread can borrow this id, so it must come from a block whose state is damaged.
   if (row >= queue.geometry().usable_robust_ids()) return disown(queue, id);
   if (const platform::robust_lock lock(queue.block(row).robust_id_lock); lock.acquired()) {
     disown(queue, id);

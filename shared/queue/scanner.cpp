@@ -1,3 +1,7 @@
+// Puts a queue's entries in order, and cuts them into batches. A writer marks each entry with a
+// ticket: a number from a shared counter. The reader replaces the ticket with a stamp: the record's
+// final sequence number. A round takes the entries whose tickets are below the counter's value at
+// the round's start. A large record is stored in a chain: a list of blocks, which are its links.
 #include "shared/queue/scanner.h"
 
 #include "logchute/detail/crash_point.h"
@@ -47,10 +51,12 @@ scanner::scanner(const mapped_queue& queue, bool is_reader)
       // Blocks are freed one batch at a time, so a batch must not hold much of a small queue.
       batch_limit_(std::min(batch::target_size, queue.geometry().limit() / 8)),
       blocks_(queue, is_reader),
-      // If damage has made `reported` too high, it must not hide future refusals.
+      // `reported` counts the refused records whose loss has been reported. Cap it, because a value
+      // that damage has made too high would hide future losses.
       reported_(
           std::min(queue.header().reported.load(relaxed), queue.header().refused.load(relaxed))) {
-  // `released` is never above `next_seq`. If one of the two is damaged, the other is used instead.
+  // Numbering continues from `released`, the first undelivered number, which is never above
+  // `next_seq`. If one of the two is damaged, the other is used instead.
   const std::uint64_t released = queue.header().released.load(std::memory_order_acquire);
   const std::uint64_t next = queue.header().next_seq.load(std::memory_order_acquire);
   if (can_count_from(released)) {
@@ -73,10 +79,10 @@ void scanner::start_round() {
   // An observer, such as `logchute dump`, may not increment the ticket counter. So it also takes
   // entries that have the counter's current value.
   round_ticket_ = load_ticket() + (is_reader_ ? 0 : 1);
-  // Scan until no new entry is found. A writer that only reads the ticket counter can commit an
-  // entry with an old ticket to a block that the scan has just passed. One scan could then miss
-  // that entry, and find a later entry in another block. Each writer can add at most one such
-  // entry.
+  // Scan until no new entry is found. One scan is not enough, because a busy writer may read the
+  // ticket counter without incrementing it. Such a writer can commit an entry with an old ticket to
+  // a block that the scan has just passed. The scan would miss that entry, but could find a later
+  // entry in another block. The loop ends, because each writer can add at most one such entry.
   for (int looks = 0; blocks_.refresh(steps_, layout::ticket_tag | round_ticket_) &&
                       looks < (is_reader_ ? 1000 : 1);
        ++looks) {
@@ -93,7 +99,8 @@ batch scanner::take() {
 
   std::uint64_t last = (layout::ticket_tag | round_ticket_) - 1;
   while (steps_.run(last, *this)) {
-    // A ticket that was never given out is damaged. Take its entry now, or it would wait for ever.
+    // A ticket above the counter's value must be damaged. Take its entry now, or the entry would
+    // wait for ever.
     round_over_ = steps_.empty() || steps_.first_key() <= (layout::ticket_tag | load_ticket());
     if (round_over_) break;
     last = steps_.first_key();
@@ -225,7 +232,8 @@ void scanner::take_chain(const layout::chain_body& body) {
   const layout::geometry& geometry = queue_.geometry();
   batch::chain chain{body, {}};
   const std::uint32_t count = body.size <= geometry.limit() / 2 ? geometry.links_for(body.size) : 0;
-  // Each link must have a higher block number than the last, so damage cannot cause a cycle.
+  // Each link must have a higher block number than the previous link, so damage cannot cause a
+  // cycle.
   for (std::uint32_t link = body.first;
        chain.links.size() < count && link < geometry.blocks &&
        (chain.links.empty() || link > chain.links.back()) && !blocks_.knows(link) &&

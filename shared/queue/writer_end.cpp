@@ -28,7 +28,8 @@ std::string cause_of(const death_extra& death) {
     return name.empty() ? "signal " + std::to_string(death.code) : name;
   }
   if (death.known != death_extra::kind::exit_code) return "";
-  // Windows ends a process with the code of its exception, and people know those in hexadecimal.
+  // On Windows, the exit code of a crashed process is its exception code. Such codes are usually
+  // written in hexadecimal, as in 0xc0000005.
   const bool is_exception = death.code >> 31 != 0;
   char digits[16];
   char* const end = std::to_chars(digits, std::end(digits), death.code, is_exception ? 16 : 10).ptr;

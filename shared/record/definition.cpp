@@ -55,7 +55,8 @@ void append_call(const entry& call, const call_surroundings& block, byte_buffer&
     auto& place = known != nullptr ? known->place_of(from) : unused;
     if (!place.serves(from, entry_at)) {
       const std::string_view bytes = find_definition(call, block, at).value_or("");
-      // A definition's checksum is valid only in its original block. So the copy gets 0: unchecked.
+      // A definition's checksum is valid only in the queue block that it was written to. So the
+      // copy gets the checksum 0, which means "do not check".
       const definition_header unchecked{static_cast<std::uint32_t>(bytes.size()), 0};
       const bool is_within_call =
           new_body == nullptr && !bytes.empty() && from >= call.body.data() + sizeof(call_head);

@@ -18,24 +18,29 @@ namespace logchute {
 enum class entry_kind : std::uint8_t {
   bytes = 1,  // whatever logchute::writer was given
   log = 2,    // log_format.h
-  loss = 3,   // a loss notice: loss_body, followed in a plain entry by its text
+  loss = 3,   // a loss notice, which reports lost records: loss_body, then text if plain
   // The collector turns these two into log entries as it copies them out of the queue.
   deferred = 4,  // a format and its arguments, as release 0.2.0 writes them
-  call = 5,      // arguments, and references to all that is constant (definition.h)
+  call = 5,      // a log call's arguments, and references to its constant data (definition.h)
 };
 
 namespace entry_flag {
-constexpr std::uint8_t chained = 1;  // the body is a chain_body, and the record is in the chain
+// The record is large, and is stored in a list of blocks. The body (layout::chain_body) says where.
+constexpr std::uint8_t chained = 1;
 constexpr std::uint8_t low_priority = 2;
-// The writer only read the ticket counter. The body ends with the processor's time-stamp count.
+// The writer read `order` from the queue's shared counter without incrementing the counter, so
+// other entries may have the same value. To break such ties, the body ends with the processor's
+// time-stamp count.
 constexpr std::uint8_t ticket_was_read = 4;
 // Only a crash report may show this entry. It gets no sequence number, and is dropped if space is
 // short.
 constexpr std::uint8_t only_for_report = 8;
-// In a call: the arguments are followed by a size in 4 bytes, and a list of fields (fields.h).
+// In a call entry, the arguments are followed by a list of fields (fields.h): first the list's size
+// in 4 bytes, and then the list.
 constexpr std::uint8_t has_fields = 16;
-// In a call entry, the top three flag bits give an upper bound on the size of its definitions. That
-// bounds how much the entry grows when it is copied.
+// A call entry refers to definitions: constant data, such as the format string, that the entries of
+// a block share. The top three flag bits give an upper bound on their size. A copy of the entry may
+// have to include them, so this also bounds how much the entry grows when it is copied.
 constexpr std::uint32_t definitions_bound(std::uint8_t flags) { return 64U << (flags >> 5); }
 constexpr std::uint32_t largest_definitions = definitions_bound(0xff);
 constexpr std::uint8_t for_definitions(std::uint32_t size) {

@@ -36,7 +36,7 @@ enum class extra_tag : std::uint16_t {
   line = 2,            // line_extra: the record has its own formatted line
   writer = 3,          // writer_extra: the writing process's id in the queue
   crash = 4,           // crash_extra: a crash handler wrote the record
-  death = 5,           // death_extra, then plain entries: the last records of the process
+  death = 5,           // death_extra, then the process's last records, as entries (entry.h)
   fields = 6,          // a list of fields (fields.h); a record may have several lists
   format = 7,          // the format string of the log call
   printed_fields = 8,  // for each field: printed_field, then its name
@@ -75,17 +75,19 @@ static_assert(sizeof(writer_extra) == 8);
 struct crash_extra {
   explicit crash_extra(std::uint32_t of) : cause(of) {}
   extra_header header{extra_tag::crash, sizeof cause};
-  std::uint32_t cause;  // the signal or exception code, or 0 if the process's slot holds that
+  // The signal or exception code. It is 0 if the crash handler has stored that code in the queue's
+  // table of writing processes instead (layout::writer_slot).
+  std::uint32_t cause;
 };
 static_assert(sizeof(crash_extra) == 8);
 
-// How a process ended. One record may stand for many ends of processes with the same name.
+// How a process ended. One record may be a summary of several processes that had the same name.
 struct death_extra {
   enum class kind : std::uint8_t { unknown, signal, exit_code };
 
   std::uint32_t writer;  // the process's writer id in the queue
   std::uint32_t code;    // the signal's number on the system that wrote this, or the exit code
-  std::uint32_t count;   // more than 1 in a summary, whose other fields describe the last end
+  std::uint32_t count;   // more than 1 in a summary, whose other fields are for the last process
   kind known;
   char signal_name[11];  // padded with zeros
 };

@@ -24,5 +24,5 @@ endforeach()
 file(CONFIGURE OUTPUT page/page_files.inc
      CONTENT "${arrays}constexpr page_file page_files[] = {\n${rows}};\n")
 target_include_directories(logchute_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page)
-# So that a change to the page does not compile the whole server again.
+# Compile page.cpp on its own, so that a change to the page does not rebuild the whole server.
 set_property(SOURCE page.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -7,7 +7,8 @@ import { countOf, dateTime, duration, number, timeRange, utcOffset } from "./for
 import { Task } from "./task.js";
 import { change, filters } from "./view.js";
 
-// From the bottom of a bar to its top, so that the errors of all bars can be compared.
+// The levels in the order in which a bar stacks them, from the bottom. Errors are at the bottom, so
+// that their heights are easy to compare between bars.
 const LEVELS = ["critical", "error", "warning", "info", "debug", "trace"];
 const LEAST_HEIGHT = 0.04; // so that one error shows among a million records
 const BAR_PX = 9;

@@ -1,5 +1,6 @@
-// The view is all that the user has chosen: the filters, the tab and the open record. Only the
-// address holds it. A control calls change(), and the page then draws itself from the address.
+// The view is all that the user has chosen: the filters, the tab and the open record. It is stored
+// only in the page's URL. A control calls change(), which updates the URL, and the page then draws
+// itself from the URL.
 
 import { searchExpression } from "./expressions.js";
 

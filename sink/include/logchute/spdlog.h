@@ -61,8 +61,8 @@ inline constexpr bool
     points_to<Pointer, Logger,
               std::enable_if_t<std::is_same_v<decltype(*std::declval<Pointer>()), Logger&>>> = true;
 
-// A macro accepts anything that has ->log(). This wraps a pointer to a spdlog::logger or a
-// logchute::logger in a logger_proxy, and returns anything else unchanged.
+// spdlog's macros accept, as their logger, any value that has ->log(). This wraps a pointer to a
+// spdlog::logger or a logchute::logger in a logger_proxy, and returns anything else unchanged.
 template <class Pointer>
 LOGCHUTE_ALWAYS_INLINE decltype(auto) for_macro(Pointer&& pointer) {
   if constexpr (points_to<Pointer, spdlog::logger>) {
@@ -125,9 +125,9 @@ LOGCHUTE_ALWAYS_INLINE spdlog::logger* default_logger() {
   SPDLOG_LOGGER_CRITICAL(::logchute::detail::default_logger(), __VA_ARGS__)
 #endif
 
-// Each overload below is more specialised than spdlog's function of the same name, and so is
-// chosen. With fmt 9, Clang sees that only if `Rest` is not empty, so calls with one argument have
-// their own overloads.
+// Each overload below is more specialised than spdlog's function of the same name, so the compiler
+// prefers it. With fmt 9, Clang prefers a `First, Rest...` overload only if `Rest` is not empty. So
+// calls with one argument have their own overloads.
 namespace spdlog {
 
 template <class Only>

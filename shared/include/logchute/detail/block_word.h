@@ -57,8 +57,8 @@ class block_word {
 constexpr std::uint64_t number_mask = (std::uint64_t{1} << 56) - 1;
 constexpr std::uint64_t stamp_tag = std::uint64_t{0x9a} << 56;
 constexpr std::uint64_t ticket_tag = std::uint64_t{0xc5} << 56;
-// Stamp 0 marks an entry that needs no delivery: a loss notice that repeats an earlier notice, or a
-// record that is only for a crash report.
+// Stamp 0 marks an entry that needs no delivery: a report of lost records that repeats an earlier
+// report, or a record that is kept only for a crash report.
 constexpr std::uint64_t void_stamp = stamp_tag;
 
 // Set in header::ticket while the reader sleeps. A writer that sees it wakes the reader.

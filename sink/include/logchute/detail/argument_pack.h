@@ -24,7 +24,8 @@ inline constexpr bool is_sized_string<std::basic_string<char, std::char_traits<c
 
 struct not_deferred {};
 
-// An argument of the type argument_type::text.
+// An argument of a type that the collector does not know, already turned into the bytes that
+// argument_type::text describes. Usually that is text which the application has formatted.
 struct text_value : std::string_view {
   explicit text_value(std::string_view bytes) : std::string_view(bytes) {}
 };
@@ -89,7 +90,7 @@ bool is_portable_value([[maybe_unused]] Simple value) {
   }
 }
 
-// Returns the value's bits as they are stored in an entry, or 0 for a string or a text.
+// Returns the value's bits as they are stored in an entry, or 0 for a string or a text_value.
 template <class Simple>
 std::uint64_t bits_of([[maybe_unused]] Simple value) {
   if constexpr (std::is_floating_point_v<Simple>) {

@@ -1,8 +1,11 @@
-// The log calls that one thread has made, each with its two definitions (sink/call_format.h) ready
-// to be copied into a block, and with their place in the thread's current block.
+// A cache of the log calls that one thread has made. A call's entry in the queue refers to two
+// definitions, which hold the data that many calls share (sink/call_format.h): the context
+// (process, thread, logger and current second) and the site (the log statement). Each block of the
+// queue needs its own copy of them. The cache holds both, ready to be copied, and remembers where
+// they are in the block that the thread is filling.
 //
-// Nothing is trusted by its address alone, since a format may be made at run time, and a logger or
-// a whole library may be replaced by another at the same address.
+// A lookup compares contents, and not only addresses. That is because a format may be made at run
+// time, and a logger or a whole library may be replaced by another at the same address.
 #pragma once
 
 #include <array>
@@ -29,7 +32,7 @@ struct call_site {
   static constexpr std::uint8_t literal_source = 1;  // `file` and `function` never change
   static constexpr std::uint8_t preformatted = 2;    // the one argument is the whole message
   static constexpr std::uint8_t from_our_logger = 4;
-  static constexpr std::uint8_t only_for_report = 8;  // the logger only keeps it in its backtrace
+  static constexpr std::uint8_t only_for_report = 8;  // a call below the level, for a crash report
 
   // Returns the fields from `line` to `unused` as one word, so that they compare quickly.
   [[nodiscard]] std::uint64_t numbers() const {
@@ -37,16 +40,17 @@ struct call_site {
   }
 };
 
-// A call's *settings* are one number, made from the sink's line_style and, by with_depth(), the
-// thread's depth of low_priority scopes. A cached call is valid only while this number is the same.
-// It is never 0.
+// A call's *settings* are one number, which is never 0. settings_of() makes it from the id of the
+// sink's line_style. with_depth() then adds how many low_priority scopes the thread is in. A cached
+// call is valid only while this number stays the same.
 inline std::uint64_t settings_of(std::uint64_t style_id) { return mix_bits(style_id); }
 inline std::uint64_t with_depth(std::uint64_t settings, unsigned low_priority_depth) {
   return settings + (std::uint64_t{low_priority_depth} << 32);
 }
 
 // Returns the key that chooses a call's place in the cache. Different calls may have the same key.
-// `other_thread` is 0 unless spdlog has said which thread made the call.
+// `other_thread` is the thread id that spdlog has passed with the record, or 0 if the call is
+// simply the current thread's.
 LOGCHUTE_ALWAYS_INLINE std::uint64_t call_key(const call_site& site, std::string_view logger,
                                               std::size_t other_thread) {
   const auto address = [](std::string_view text) {
@@ -61,7 +65,7 @@ struct alignas(64) known_context {
   std::uint64_t style = 0;
   std::int64_t second_start_ns = 0;
   std::uint32_t size = 0;
-  std::uint32_t epoch = 0;  // the kept_block::epoch() when this was last copied into a block
+  std::uint32_t epoch = 0;  // identifies the block that this was last copied to (kept_block.h)
   std::uint32_t at = 0;     // the definition's offset in that block
 
   [[nodiscard]] char* bytes() { return reinterpret_cast<char*>(this + 1); }
@@ -84,9 +88,9 @@ struct alignas(64) known_call {
   const char* logger = nullptr;  // the logger's name, inside `context`
   known_context* context = nullptr;
 
-  // Where this call's context and site were last copied: kept_block::epoch() at that time, and
-  // their offsets in the block. `second_start_ns` is the start of the second that the context
-  // names.
+  // Where this call's two definitions were last copied to. `epoch` identifies the block
+  // (kept_block::epoch()), and the `_at` fields are offsets in it. The copied context is valid for
+  // one second, which starts at `second_start_ns`.
   std::int64_t second_start_ns = 0;
   std::uint32_t epoch = 0;
   std::uint32_t definitions_at = 0;  // both offsets, packed by places_of()
@@ -96,12 +100,15 @@ struct alignas(64) known_call {
   std::uint16_t size = 0;  // the size of bytes()
   std::uint16_t names_size = 0;
   std::uint16_t file_size = 0;
-  bool has_specs = false;  // some argument_type::text has a format spec, or is not printed
+  // Whether some argument that the application must turn into text (argument_type::text) has a
+  // format spec, as in "{:>8}", or is not printed at all.
+  bool has_specs = false;
 
   [[nodiscard]] const char* bytes() const { return reinterpret_cast<const char*>(this + 1); }
 
-  // Packs the offsets of both definitions into one word. Each is in units of 8 bytes, plus 0x8000,
-  // so that one subtraction can make both relative to an entry.
+  // Packs the offsets of both definitions into one word. Each is 16 bits, in units of 8 bytes.
+  // 0x8000 is added to each, so that head_at() can subtract an entry's offset from both at once,
+  // with no borrow from one half to the other.
   static std::uint32_t places_of(std::uint32_t context_at, std::uint32_t site_at) {
     return (context_at / 8 | site_at / 8 << 16) + 0x8000'8000;
   }
@@ -127,14 +134,14 @@ struct alignas(64) known_call {
   // has them already. The body has `body_size` bytes so far. Returns its new size.
   std::size_t put_definitions(const body_place& place, std::uint32_t block_epoch,
                               std::size_t body_size) noexcept;
-  // Like put_definitions(), for a kept block. Returns 0 if the block has no room, or if the context
-  // is for another second.
+  // Like put_definitions(), for the block that the thread keeps between log calls. Returns 0 if the
+  // block has no room, or if the context is for another second than `time_ns`.
   std::size_t try_put_definitions(const kept_block& block, std::int64_t time_ns,
                                   std::size_t body_size) noexcept;
 };
 
-// One thread's cache of its log calls. A full cache forgets everything. The pages that a thread has
-// not used take no memory.
+// One thread's cache of its log calls. A full cache forgets everything. storage_ is left
+// uninitialised, so the pages that a thread has not used take no memory.
 class call_cache {
  public:
   call_cache() { clear(); }  // NOLINT(cppcoreguidelines-pro-type-member-init): see above

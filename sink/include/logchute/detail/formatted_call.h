@@ -1,5 +1,6 @@
-// A call that the application formats itself, on its way through spdlog to a logchute::sink. It
-// gives the sink the template and the fields that the collector would have found.
+// Describes a log call that the application formats itself, while the call passes through spdlog to
+// a logchute::sink. It gives the sink the format string and the record's fields (named values, as
+// in "id={}"). They are the same as if the collector had formatted the call.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +35,9 @@ class formatted_call {
                  const formattable_arguments& arguments, const portable_arguments* portable)
       : format_(format), names_(names), arguments_(arguments), portable_(portable) {}
 
-  // A custom formatter must not run twice. So if such a formatter prints a field's value, this
-  // builds the message one replacement field at a time, and keeps each value. Otherwise it returns
+  // Builds the message one `{}` at a time, and remembers the text of each. This is needed if a
+  // custom formatter prints the value of one of the record's fields: that text goes into both the
+  // message and the field, and the formatter must not run twice. In other cases this returns
   // nothing, and the caller makes the message. It throws whatever formatting throws.
   std::optional<std::string_view> try_format_in_pieces();
 

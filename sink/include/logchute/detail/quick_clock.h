@@ -92,8 +92,9 @@ class quick_clock {
   [[nodiscard]] LOGCHUTE_NEVER_INLINE std::int64_t take_anchor(std::uint64_t ticks_before) {
     const std::int64_t ns = system_ns_();
     if (anchor_life_ == 0) return ns;
-    // Use a count from after the clock was read, so that no time is ahead of the system's. If the
-    // thread was interrupted in between, the count and the time do not match, and make no anchor.
+    // The anchor uses a counter value that is read after the system clock, so that now() is never
+    // ahead of the system clock. If the thread was interrupted between the two reads, they are too
+    // far apart, and the anchor is not updated.
     const std::uint64_t ticks = Source::counter();
     if (ticks - ticks_before <= anchor_life_ / 512) anchor_ = {ticks, ns};
     return ns;
