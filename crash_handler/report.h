@@ -27,7 +27,8 @@ struct stack_frame {
 
 class stack_trace {
  public:
-  // Adds the caller of the last frame. False if there is no room, which ends the walk.
+  // Adds the caller of the last frame. Returns false if there is no room, which ends the walk up
+  // the stack.
   bool add(std::uintptr_t address);
   void clear();
 

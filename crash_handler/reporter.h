@@ -5,13 +5,13 @@
 
 namespace logchute::crash {
 
-// One thread at a time may report, or change the list of sinks. A thread that is about to end the
-// process keeps the lock. So other threads that crash wait for that end, and the abort() that
-// follows an uncaught exception is not reported as well.
+// The report lock lets only one thread at a time report a crash, or change the list of sinks. A
+// thread that is about to end the process never releases the lock. So other threads that crash wait
+// until the process ends, and the abort() that follows an uncaught exception gets no second report.
 //
-// Returns false if this thread has the lock already. In two cases the lock is taken although it is
-// held: if its holder has kept it longer than any report takes, and in a forked child, if a thread
-// of the parent held it.
+// Returns false if this thread has the lock already. This function takes the lock away from its
+// holder in two cases: if the holder has kept it longer than any report takes, or if this is a
+// forked child and the holder is a thread of the parent.
 bool take_report_lock();
 void release_report_lock();
 

@@ -1,10 +1,10 @@
-// The bare queue, with no logs in sight: requests and replies over a pair of queues.
+// Uses the queue without any logging: it sends requests and replies over a pair of queues.
 //
 //   request_reply serve NAME &
 //   request_reply ask NAME "some words" "some more" quit
 //
-// The two start in either order. If the server is killed, its successor finds the requests that it
-// had not finished.
+// The server and the client may start in either order. If the server is killed, the next server
+// gets the requests that were not finished.
 #include <logchute/queue.h>
 
 #include <iostream>

@@ -1,4 +1,5 @@
-// Implements <logchute/collector.h>. The copy's command line is:
+// Implements <logchute/collector.h>, which starts a second process of the application's own program
+// as its collector. That process is called the copy. Its command line is:
 //
 //   "logchute: collector for NAME" --logchute-folder=FOLDER collect ARGUMENTS...
 #include "logchute/collector.h"
@@ -15,11 +16,12 @@
 namespace logchute {
 namespace {
 
-// The copy starts in the folder in which main() began, because its static initialisers may depend
-// on that. It then moves to this folder, from which the relative paths in its arguments start.
+// The copy starts in the folder in which the application's main() began, because static
+// initialisers may depend on that folder. The copy then moves to the folder that this option names.
+// Relative paths in its arguments start from there.
 constexpr std::string_view folder_option = "--logchute-folder=";
 
-// What run_collector_if_copy() finds, before the program can change it.
+// The program's file and working folder at the start of main(), before the program can change them.
 struct program_start {
   std::string program = platform::program_path();
   std::optional<platform::file_id> program_id = platform::identify(program);
@@ -59,7 +61,9 @@ int run_copy() try {
 }
 
 platform::detached_process start_copy(std::vector<std::string> command, const std::string& folder) {
-  refuse_privileges();  // again at each restart: a privileged copy would run as a second instance
+  // Check again at each restart. A copy with extra privileges would not act as the collector, and
+  // would run as a second instance of the application.
+  refuse_privileges();
   const program_start& start = *at_start.load();
   if (!start.program_id) {
     throw error("cannot start the collector, since this program's file " + start.program +

@@ -37,7 +37,7 @@ ONLY_THE_C_LIBRARY = [
 
 
 class UnsupportedOperation(Exception):
-    """PEP 517's name for what a backend cannot do."""
+    """The exception that PEP 517 defines for an operation that a backend does not support."""
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:

@@ -1,5 +1,6 @@
-// Decides which arguments of a log call are fields. The collector and the application both use this
-// code, so a call has the same fields whichever of them formats it.
+// Decides which arguments of a log call become fields: named values that the record stores for
+// searches. The collector and the application both use this code, so a call has the same fields
+// whichever of them formats it. A "replacement field" is something else: a `{}` in the format.
 #pragma once
 
 #include <optional>
@@ -26,8 +27,8 @@ struct call_field {
   char fill = 0;                   // what an argument_type::text is padded with, or 0
   bool message_has_value = false;  // the message shows the value byte for byte
 
-  // Makes the field. `formatted` is the argument printed with value_spec, or a text argument as
-  // printed.
+  // Makes the field. `formatted` is the argument printed with value_spec. For an
+  // argument_type::text, it is the text that the application has already formatted.
   [[nodiscard]] field with_value(std::string_view formatted) const;
 };
 
@@ -35,7 +36,7 @@ struct call_field {
 struct call_shape {
   std::vector<format_field> printed;  // each replacement field, in order
   std::vector<std::string> texts;     // the text before each replacement field, and after the last
-  std::vector<call_field> fields;     // the printed fields in order, and then the others
+  std::vector<call_field> fields;     // the fields that the format prints, in order, then the rest
 
   // Whether the message or a field shows the argument, or a part of it.
   [[nodiscard]] bool shows(std::size_t argument) const;

@@ -1,4 +1,6 @@
-// Writes a call entry, with whichever of its definitions the thread's block does not have yet.
+// Writes a call entry: a log call's time and arguments, which the collector will format. The entry
+// refers to two shared definitions, of its log statement and of its process, thread and logger. A
+// definition is written too if the thread's block does not have it yet.
 #pragma once
 
 #include <string>
@@ -35,7 +37,8 @@ envelope envelope_for(const log_call& call, entry_kind kind);
 
 class call_writer {
  public:
-  // `fields` is the list that follows the arguments, unless it is empty.
+  // `fields` is an encoded list of key-value fields. Unless it is empty, it is stored after the
+  // arguments.
   call_writer(const deferred_call& call, std::string_view fields, const writer_identity& writer);
 
   [[nodiscard]] bool fits(const appender& out) const;

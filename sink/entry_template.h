@@ -1,5 +1,7 @@
-// A prepared log entry for all calls that have the same two definitions. Only the time, the message
-// and the fields remain to be filled in.
+// The collector turns each stored log call (a format and its arguments) into a log entry with a
+// finished message. This class prepares that entry once for all calls that have the same log
+// statement, process, thread, logger and second. Only the time, the message and the key-value
+// fields remain to be filled in.
 #pragma once
 
 #include <string>
@@ -20,9 +22,10 @@ class entry_template {
     bool replace_printed;  // if so, `list` replaces the fields that point into the message
   };
 
-  // Appends the log entry for `call`. put_message_and_places(to, printed_fields) writes at most
-  // `message_room` bytes, and returns their end. `printed_fields` is null, or the list in which it
-  // must note where each field's value is in the message.
+  // Appends the log entry for `call`. The callback put_message_and_places(to, printed_fields)
+  // writes the message, of at most `message_room` bytes, and returns its end. Unless
+  // `printed_fields` is null, the callback also notes in that list where each field's value is in
+  // the message.
   template <class PutMessage>
   LOGCHUTE_ALWAYS_INLINE void append(const entry& call, std::size_t message_room,
                                      const PutMessage& put_message_and_places,

@@ -16,8 +16,9 @@ bool is_one_of(char letter, std::string_view letters) {
   return letters.find(letter) != std::string_view::npos;
 }
 
-// Whether all versions of fmt print this field alike. A spec is refused if versions differ on it
-// (as on `#` for floats, or a precision for strings), if it needs the locale, or if it is an error.
+// Whether all versions of fmt print this replacement field alike. Returns false if versions differ
+// on its spec (as on `#` for floats, or a precision for strings), if the spec needs the locale, or
+// if the spec is invalid.
 bool is_portable(const format_field& field, argument_type type) {
   if (type == argument_type::text) return true;
   if (field.dynamic || field.localised || field.width > max_portable_width ||
@@ -76,9 +77,9 @@ bool has_repeated_name(std::string_view names) {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-// Caches whether the collector may print a format, where that does not depend on the arguments'
-// values. Each word is a format's hash, whose lowest bit is the answer. A hash has two places, and
-// a new answer replaces the older.
+// Caches whether the collector may print a format, if that does not depend on the arguments'
+// values. Each element is a format's hash, with the lowest bit replaced by the answer. A hash
+// selects a pair of elements, and a new answer replaces the older answer of that pair.
 constexpr int verdict_pair_bits = 11;
 alignas(16) constinit std::atomic<std::uint64_t> known_verdicts[2 << verdict_pair_bits];
 
@@ -95,8 +96,9 @@ class field_reader {
     if (!read_argument(field.argument)) return false;
     field.id = {id, static_cast<std::size_t>(rest_.data() - id)};
     if (take(":") == 0) return take("}") != 0;
-    // A text argument's own formatter reads its spec, so take the spec as it is. A spec with nested
-    // braces is parsed in the standard way below.
+    // An argument_type::text is a value of a type that the collector does not know. That type's own
+    // formatter reads the spec, so take the spec as it is. A spec with nested braces is parsed in
+    // the standard way below.
     if (const std::string_view own = rest_.substr(0, rest_.find_first_of("{}"));
         arguments_.type_at(field.argument) == argument_type::text &&
         !(any_version_ && rest_.substr(own.size()).starts_with('{'))) {
@@ -115,7 +117,8 @@ class field_reader {
     field.localised = take("L") != 0;
     field.type = take("aAbBcdeEfFgGopsxX?");
     field.spec = {spec, static_cast<std::size_t>(rest_.data() - spec)};
-    // Before version 10, fmt takes the brace of "{:}<" for a fill.
+    // Reject a format such as "{:}<", because fmt before version 10 reads its closing brace as a
+    // fill character.
     return take("}") != 0 && !(field.spec.empty() && at("<^>"));
   }
 
@@ -163,7 +166,8 @@ class field_reader {
   void read_fill_and_align(format_field& field) {
     if (rest_.empty() || at("{}")) return;
     const auto lead = static_cast<unsigned char>(rest_.front());
-    // A stray UTF-8 byte counts as starting a longer character, so the format is not deferred.
+    // Treat a stray UTF-8 continuation byte as the start of a character of two bytes. Such a format
+    // is then never left to the collector, so the application formats it.
     const std::size_t size = lead < 0x80 ? 1 : std::max(std::countl_one(lead), 2);
     if (size < rest_.size() && is_one_of(rest_[size], "<^>")) {
       field.fill = rest_.substr(0, size);
@@ -277,12 +281,14 @@ format_verdict judge_format(const typed_format& format, const std::uint64_t* val
   return verdict;
 }
 
-// This does not validate the format, because it runs in every call that has a text argument.
+// This does not validate the format, because it must be fast: it runs in every log call that has an
+// argument of a type that the collector does not know.
 void find_specs(const typed_format& format, std::string_view* specs) {
   const std::string_view text = format.format;
   std::string_view names = format.names;
   for (std::size_t i = 0; !names.empty() && i < max_arguments; ++i) {
-    // A named argument is a field even if it is not printed.
+    // A named argument is stored as a key-value field of the record, so it needs a spec even if the
+    // format does not print it.
     if (!take_name(names).empty()) specs[i] = "";
   }
   std::size_t next = 0;

@@ -1,5 +1,6 @@
-// Lays out the body of a log entry, for a record that cannot be a call entry, without copying its
-// text.
+// Lays out the body of a log entry as a list of pieces, so that its text need not be copied. This
+// self-contained form is for a record that cannot use the compact form (a call entry), for example
+// because it does not fit in one block.
 #pragma once
 
 #include <array>

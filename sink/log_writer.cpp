@@ -20,14 +20,17 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::int64_t ns_per_second = 1'000'000'000;
-// The limit on a sink's patterns (line_style). None is ever freed, since a call may be using it.
+// The most patterns (line_style) that one sink can store. A stored pattern is never freed, since a
+// log call may be using it.
 constexpr std::size_t most_styles = 1024;
 
-// Returns a clock that agrees with spdlog's, so that our times fit among those that spdlog gives.
+// Returns a clock that agrees with spdlog's, so that the times from both clocks are in the right
+// order.
 quick_clock<> clock_like(std::int64_t (*spdlog_time_ns)()) {
   for (int look = 0; look < 3; ++look) {
     const std::int64_t precise = real_time_source::system_ns();
-    if (spdlog_time_ns() < precise) return quick_clock<>(spdlog_time_ns);  // SPDLOG_CLOCK_COARSE
+    // If spdlog's clock lags, spdlog was built with SPDLOG_CLOCK_COARSE. Then use spdlog's clock.
+    if (spdlog_time_ns() < precise) return quick_clock<>(spdlog_time_ns);
   }
   static constinit std::optional<quick_clock<>> calibrated;
   const platform::fork_guard guard;
@@ -54,8 +57,8 @@ class queue_log_writer final : public log_writer {
         clock_(clock_like(options.spdlog_time_ns)),
         notices_(std::move(options.on_notice)) {
     prepare_thread_writers();
-    // Look up the time zone now, in case the first call meets a fork, or the process crashes before
-    // it.
+    // Look up the time zone now. The lookup is not possible in a crash handler or during a fork,
+    // and either may happen before a log call has made it.
     zone_.store(no_second |
                 static_cast<std::uint32_t>(platform::utc_offset(std::time(nullptr)) + offset_bias));
     if (!options.start_collector.empty()) {
@@ -297,7 +300,8 @@ class discarding_log_writer final : public log_writer {
   void write(thread_state&, const log_call&, std::string_view, const formatted_line*,
              std::string_view) override {}
   void write_crash(std::size_t, std::uint32_t, std::string_view text) noexcept override {
-    platform::print_error(text);  // the application reports this, if the collector was starting
+    // While the collector starts, the application reads its standard error and reports this text.
+    platform::print_error(text);
   }
   bool wait_for_files(std::chrono::nanoseconds) override { return true; }
   [[nodiscard]] std::uint64_t refused() const noexcept override { return 0; }

@@ -21,7 +21,7 @@ std::vector<std::string> command_line_words() {
 }
 
 void become_collector() {
-  ::prctl(PR_SET_NAME, "logchute");  // `top` would show "exe"
+  ::prctl(PR_SET_NAME, "logchute");  // otherwise `top` shows the name "exe"
   unblock_all_signals();
 }
 

@@ -1,6 +1,6 @@
 // The level overrides that `logchute level` has set, and which listeners have applied them. A
-// listener is an application's logchute::level_listener. They are stored in the queue's header, so
-// they need no collector, and also reach applications that start later.
+// listener is an application's logchute::level_listener. The overrides are stored in the queue's
+// header, so they need no collector, and also reach applications that start later.
 //
 //   | generation | matched | answers | copy 0 | copy 1 |
 //
@@ -77,7 +77,8 @@ class level_table {
 
   // For a listener -------------------------------------------------------------------------------
 
-  // An application counts as listening for as long as it holds a slot.
+  // A listener's numbered place in the table, where it writes its answers. An application counts as
+  // listening for as long as it holds a slot.
   struct slot {
     std::uint32_t number;
     platform::byte_lock lock;

@@ -7,7 +7,8 @@
 
 namespace logchute::platform {
 
-// The path in a form that a library can open. On Windows, a long path needs a prefix for that.
+// Returns the path in a form that other libraries can open. On Windows, a long path gets a prefix
+// for that.
 std::string library_path(const std::string& path);
 
 // Makes the folder and its parents, where they are missing.

@@ -4,7 +4,8 @@
 
 namespace logchute::platform {
 
-// Whoever starts a setuid program chooses its argv[0], and must not be able to turn off its log.
+// A collector copy discards its own log records. Whoever starts a setuid program chooses its
+// argv[0], and could turn off its log in that way. So such a program never counts as a copy.
 bool is_collector_copy() {
   return process_name().starts_with(collector_copy_title) && !started_with_privileges();
 }

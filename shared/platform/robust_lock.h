@@ -1,6 +1,6 @@
 // A lock on a word of shared memory, which the kernel marks as abandoned if the thread that holds
-// it dies. Unlike a byte_lock it needs no access to the file, so it also works after setuid, after
-// chroot, and after the file has been deleted. Nobody ever waits for it.
+// it dies. Unlike a file lock (byte_lock) it needs no access to the file, so it also works after
+// setuid, after chroot, and after the file has been deleted. Nobody ever waits for it.
 //
 // It uses Linux's robust futexes directly. A pthread mutex would put pointers of this process in
 // the shared memory, and its size differs between 32-bit and 64-bit programs.

@@ -16,7 +16,7 @@ thread_local unsigned guard_depth = 0;
 
 constinit std::atomic<std::uint32_t> forks = 0;
 
-// Windows has no fork, so a fork_guard only keeps out other guards.
+// Windows has no fork, so a fork_guard is only a recursive lock that the whole process shares.
 fork_guard::fork_guard() {
   if (guard_depth++ == 0) ::AcquireSRWLockExclusive(&guard_lock);
 }
@@ -45,7 +45,8 @@ std::string process_name() {
   return narrow(name.substr(0, name.rfind(L'.')));
 }
 
-// A child of an elevated program has the rights that the user has already granted to that program.
+// Windows has nothing like setuid. An elevated program and its children have only the rights that
+// the user has granted to that program.
 bool started_with_privileges() { return false; }
 
 std::uint16_t pid_namespace() { return 0; }
@@ -65,7 +66,8 @@ std::string environment(const char* name) {
 std::optional<std::uint64_t> memory_limit() { return {}; }
 std::optional<std::uint64_t> shared_memory_charged() { return {}; }
 
-// Returns the time when the system started, in steps of 4 s, which is shorter than any reboot.
+// Identifies this boot by the time when the system started, in steps of 4 s. Every reboot takes
+// longer than that, so two boots get different values.
 std::uint64_t boot_id() {
   using namespace std::chrono;
   const auto started = system_clock::now() - milliseconds(::GetTickCount64());

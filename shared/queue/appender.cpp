@@ -1,4 +1,8 @@
-// The appender: joining a queue, leasing blocks, and writing loss notices for refused records.
+// Registers a writer with a queue, finds blocks for its records, and writes loss notices for the
+// records that a full queue has refused.
+//
+// To lease a block is to get the exclusive use of it. A lane is a shared variable that names the
+// block that a group of threads is filling. The reader is normally the collector.
 #include "shared/queue/appender.h"
 
 #include "shared/queue/description.h"
@@ -114,8 +118,9 @@ void appender::join_anew(bool if_lock_is_lost) {
       take_own_id();
     }
   });
-  // `done` is false while a fork is in progress. Then write with the id that parent and child
-  // share. That id is valid even if this overwrites an id that another thread has just taken.
+  // `done` is false while a fork is in progress, when this process cannot take a writer id of its
+  // own. Then write with the id that parent and child share. Another thread may have just set a new
+  // id, but overwriting it does no harm, since the shared id is always valid.
   if (!done && !if_lock_is_lost) write_as(member_.family_id());
   if (done && !if_lock_is_lost) member_.wait_until_watched(longest_wait_in_child);
 }
@@ -129,8 +134,8 @@ bool appender::has_room_to_spare() const {
   return in_use <= std::max(std::min(geometry.primary_blocks / 2, geometry.blocks / 16), 2U);
 }
 
-// Wakes an idle reader if many records are waiting. Writers claim the lowest unused block, so a
-// high block number shows that.
+// Wakes an idle reader if many records are waiting. Writers always claim the lowest unused block,
+// so a high number in `claimed` means that many blocks are in use.
 void appender::wake_if_backlog(std::uint32_t claimed) const {
   const layout::geometry& geometry = queue_.geometry();
   const std::uint32_t usual =
@@ -197,8 +202,8 @@ std::optional<appender::lease> appender::try_lease(const write_context& write, s
   if (!allocator_.claim({&block, 1}, write.owner(), how_far, leave_unused, lane->load(relaxed)))
     return {};
   // Claiming a block can take a system call, and another writer may give the lane a new block
-  // meanwhile. Then use the other writer's block. If ours replaced it, it would stay nearly empty
-  // until the reader frees it.
+  // meanwhile. Then use the other writer's block. If our block replaced it in the lane, the other
+  // block would stay nearly empty until the reader frees it.
   if (lane_names_a_block() && lease_from(*lane, bytes, block_size_, write.leased_by, held)) {
     give_back(queue_, block, block_state::free);
     return held;

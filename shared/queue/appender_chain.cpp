@@ -8,8 +8,9 @@ namespace logchute {
 
 using layout::block_state;
 
-// The record is first copied into a chain of blocks of its own. Only then is a shared block leased,
-// for a small entry that points to the chain. So a large record delays no other record.
+// The record is first copied into a chain (a linked list) of blocks of its own. Only then does the
+// writer take the exclusive use of a shared block, for a small entry that points to the chain. So a
+// large record delays no other record.
 bool appender::append_chain(const write_context& write, envelope what,
                             std::span<const std::string_view> pieces, std::uint32_t size) {
   const std::uint32_t block_size = queue_.geometry().block_size;
@@ -47,8 +48,8 @@ bool appender::append_chain(const write_context& write, envelope what,
     LOGCHUTE_CRASH_POINT("chain.link_filled");
   }
 
-  // The record is already copied, so the small entry that points to it may use a block that is kept
-  // for errors.
+  // Mark the small entry as urgent, so that it may use a block that is reserved for error records.
+  // Otherwise the work of copying the record could be wasted.
   const envelope head{what.kind, static_cast<std::uint8_t>(what.flags | entry_flag::chained), true};
   const auto free_links = [&] {
     for (const std::uint32_t link : links) give_back(queue_, link, block_state::free);

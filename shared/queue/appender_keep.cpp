@@ -1,4 +1,5 @@
-// Lets a busy thread keep its block between writes. kept_block.h does the writes themselves.
+// Lets a busy thread keep the exclusive use (the lease) of its block between writes, which makes
+// its writes cheaper. kept_block.h does the writes themselves.
 #include "shared/queue/appender.h"
 
 namespace logchute {
@@ -57,8 +58,9 @@ void appender::keep_if_busy(const write_context& write, detail::kept_block& own,
   }
   if (ticket != own.next_ticket_) own.note_other_writer(ticket);
   own.next_ticket_ = ticket + 1;
-  // The fast path takes no record that is larger than largest_, so that this slow path can store
-  // the new largest size, or compute the checksum of a long record.
+  // The fast path (kept_block.h) accepts no record that is larger than largest_. Larger records
+  // must take this slow path, which updates the queue's statistic of its largest record, and can
+  // compute the checksum of a long record.
   constexpr auto quickly_summed = static_cast<std::uint32_t>(detail::largest_quickly_summed - 8);
   own.largest_ =
       std::min(std::max(own.largest_, size), own.has_checksums_ ? quickly_summed : UINT32_MAX);

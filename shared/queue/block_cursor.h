@@ -1,4 +1,8 @@
 // Walks through the committed entries of one block, safely even if its bytes are damaged.
+//
+// Each entry has a number that orders it among all blocks. At first that is a ticket, which the
+// writer gets from a shared counter. The reader replaces it with a stamp, the final sequence
+// number.
 #pragma once
 
 #include "logchute/detail/platform/cpu.h"
@@ -47,13 +51,15 @@ class block_cursor {
     end_ = end;
     if (was_done) settle();
   }
-  // Returns the end of the intact entries that follow end(). Use it if the block's word is damaged.
+  // Returns the end of the intact entries that follow end(). Use it if the block's state word,
+  // which normally says where the entries end, is damaged.
   [[nodiscard]] block_position find_end(std::uint32_t block_size) const;
 
   // The ticket or stamp that orders the current step among all blocks. Not valid if done().
   [[nodiscard]] std::uint64_t key() const { return key_; }
-  // Orders steps that have the same key. Entries that only read the ticket are ordered by their
-  // time-stamp counts, and the entry that took the ticket comes last.
+  // Orders steps that have the same key. Writers that read the ticket counter without incrementing
+  // it can get the same ticket. Their entries are ordered by the processor's time-stamp count,
+  // which each stores. The entry whose writer incremented the counter comes last.
   [[nodiscard]] std::uint64_t tie_break() const {
     return damaged_ == 0 && (header_.flags & entry_flag::ticket_was_read) != 0 && header_.size >= 8
                ? load<std::uint64_t>(body() + header_.size - 8)

@@ -53,9 +53,9 @@ file_system_space space_around(const std::string& path) {
 
 layout::geometry choose_geometry(const queue_options& options, file_system_space space) {
   std::uint64_t limit = requested_limit(options);
-  // The primary blocks get their storage when the queue is created. That memory counts against the
-  // creator's container, so it must fit in the creator's quota. Each writer limits its own use of
-  // the other blocks.
+  // The primary blocks are the first blocks of the queue, which get their storage when the queue is
+  // created. That memory counts against the creator's container, so it must fit in the creator's
+  // quota. Each writer limits its own use of the other blocks.
   std::uint64_t primary = memory_quota_for(options);
   if (limit == 0) {
     const std::uint64_t least =

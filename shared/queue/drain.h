@@ -30,7 +30,8 @@ class drain {
   ~drain();
 
   [[nodiscard]] std::uint64_t next_seq() const { return scanner_.next_seq(); }
-  // Gives new records numbers from `seq` on. Call it if an output has stored the lower numbers.
+  // Gives new records sequence numbers from `seq` on. Call it if one of the collector's outputs has
+  // already stored records with the lower numbers.
   void number_from(std::uint64_t seq) { scanner_.number_from(seq); }
 
   // Returns the next batch, or nothing if nothing new has arrived. The first batches repeat the
@@ -49,7 +50,8 @@ class drain {
   // Whether the last round (one scan of the queue) met a write in progress, whose record a later
   // round will take.
   [[nodiscard]] bool saw_lease() { return scanner_.blocks().saw_lease(); }
-  // The ticket counter, which orders the records, when the last scan of the queue began.
+  // The value of the ticket counter when the last scan of the queue began. Writers take numbers
+  // (tickets) from that counter to order their records.
   [[nodiscard]] std::uint64_t round_ticket() const { return scanner_.round_ticket(); }
   // The ticket counter at the start of the last scan whose batches have all been taken.
   [[nodiscard]] std::uint64_t completed_ticket() const { return completed_.value_or(0); }
@@ -64,7 +66,8 @@ class drain {
   // Waits until the time has passed, or a writer is short of room. An ordinary write does not end
   // the wait.
   void pause(std::chrono::nanoseconds time);
-  // Like pause(), for long waits: a writer also ends the wait once a few megabytes of records wait.
+  // Like pause(), but for long waits. A writer also ends this wait when the queue holds a few
+  // megabytes of unread records.
   void pause_while_idle(std::chrono::nanoseconds time);
   // Waits for a record. Call it after take() has returned nothing. The next writer then makes a
   // system call to wake the reader.

@@ -1,10 +1,13 @@
 // A process's connection to a named queue. All the process's sinks and writers for that name share
-// the connection, so there is one mapping, one writer in `stat`, and one wait for a full queue.
+// the connection. So they share one mapping, and count as one writer in `logchute stat`. Also,
+// after one of them has waited in vain for room in a full queue, the others do not repeat that
+// wait.
 //
 // The queue's file may be deleted, as systemd does when a user logs out. The first process to see
 // that sets header::deleted, and each writer then moves to a new file at its next call. If a
 // collector watches the old file, writers move only once the new file is watched too, and the
-// collector reads the old file to its end first. Without a collector, see carry_over.h.
+// collector reads the old file to its end first. Without a collector, a writer copies the old
+// records to the new file (carry_over.h).
 //
 // Any number of threads may share a connection, and it stays usable on both sides of a fork.
 #pragma once
@@ -52,8 +55,9 @@ class queue_connection {
   // Like current(), but never moves to a new file.
   [[nodiscard]] attachment& latest() const { return *latest_.load(std::memory_order_acquire); }
 
-  // Checks whether the queue's file has been deleted without its header saying so, and whether
-  // records are left in deleted files. It makes no system call while a collector watches the queue.
+  // Moves to a new file if the queue's file has been deleted, even if its header does not say so
+  // yet. It also copies any records that are left in deleted files. It makes no system call while a
+  // collector watches the queue.
   void check(const wait_policy& policy);
   // Calls check(), unless `second` is the same as in the previous call.
   void check_once_in(std::int64_t second, const wait_policy& policy) {

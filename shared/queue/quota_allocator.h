@@ -2,9 +2,10 @@
 // for other programs. It then never takes the last of the file system's space, and it keeps the
 // memory that is charged to its container within a quota.
 //
-// A page is charged to the process that allocates it. So a block that already has storage is always
-// allowed. A block within the first `quota` bytes of the queue is allowed too, which limits all of
-// a container's writers together. For any other block, the system is asked how much is charged.
+// A page of memory is charged to the process that allocates it. So a block that already has storage
+// costs the writer nothing, and is always allowed. A block within the first `quota` bytes of the
+// queue is allowed too: all of a container's writers share those blocks, so together they stay
+// within the quota. For any other block, the system is asked how much is charged.
 #pragma once
 
 #include "shared/queue/allocator.h"

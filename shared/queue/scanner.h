@@ -1,12 +1,14 @@
 // Puts a queue's records in order, numbers them, and cuts them into batches.
 //
-// The scanner works in rounds. A round loads the ticket counter, scans the blocks, and takes the
-// committed entries with lower tickets. If call A returned before call B began, A committed before
-// B took its ticket, so no round takes B without A. The scanner never waits for a ticket whose
-// entry is missing: that call has not returned, so its record may come later in the order.
+// Each write takes a ticket, a number from a shared counter that orders the records. The scanner
+// works in rounds. A round loads the ticket counter, scans the blocks, and takes the committed
+// entries with lower tickets. If call A returned before call B began, A committed before B took its
+// ticket, so no round takes B without A. The scanner never waits for a ticket whose entry is
+// missing: that call has not returned, so its record may come later in the order.
 //
-// An entry whose writer only read the ticket (kept_block.h) has the counter's current value. So the
-// reader increments the counter whenever a round has left entries behind.
+// A busy writer may read the counter without incrementing it (kept_block.h). Its ticket then equals
+// the counter, so no round could take its entry. The reader therefore increments the counter
+// whenever a round has left entries behind.
 #pragma once
 
 #include "shared/queue/batch.h"
@@ -17,7 +19,7 @@ namespace logchute {
 class scanner {
  public:
   // The reader's scanner writes each sequence number into the queue, so that the order survives a
-  // crash of the reader. An observer's scanner changes nothing.
+  // crash of the reader. The scanner of an observer, such as `logchute dump`, changes nothing.
   scanner(const mapped_queue& queue, bool is_reader);
 
   [[nodiscard]] std::uint64_t next_seq() const { return next_seq_; }

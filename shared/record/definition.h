@@ -1,6 +1,7 @@
-// A call entry holds only what changes from one log call to the next. The rest is in two
-// definitions: the context (process, thread and logger) and the site (the log statement). Both are
-// in the entry's own block, so a block needs nothing from another block or from a dead process.
+// A call entry is the stored form of a log call that the collector will format. It holds only what
+// changes from one call to the next. The rest is in two definitions, which many entries share: the
+// context (process, thread and logger) and the site (the log statement). Both are in the entry's
+// own block, so a block needs nothing from another block or from a dead process.
 //
 //   call_head | arguments | fields, if it has entry_flag::has_fields | the definitions that no
 //   earlier entry of the block has
@@ -24,8 +25,8 @@ struct call_head {
 };
 static_assert(sizeof(call_head) == 8);
 
-// Both arguments are offsets in one buffer. Whether a call_head can refer to a definition that was
-// written before its entry.
+// Whether an earlier definition is near enough to an entry for the 16-bit offsets of call_head.
+// Both arguments are offsets in the same buffer.
 constexpr bool is_in_reach(std::size_t definition_at, std::size_t entry_at) {
   return entry_at - definition_at <= 8 * std::size_t{INT16_MAX};
 }
@@ -57,8 +58,7 @@ std::optional<std::string_view> find_definition(const entry& call, const call_su
                                                 std::int16_t at);
 
 // Returns the value at `offset` within the definition that `which` names, or `otherwise` if that
-// place is outside the block. It is faster than find_definition(), because it finds no other
-// damage.
+// place is outside the block. It is faster than find_definition(), because it checks nothing else.
 template <class Value>
 LOGCHUTE_ALWAYS_INLINE Value peek_definition(const entry& call, const char* block,
                                              std::int16_t call_head::*which, std::size_t offset,
@@ -110,8 +110,9 @@ struct call_body {
   std::string_view fields;     // a list of fields (fields.h), or empty
 };
 
-// Appends the call as a plain entry, with `new_body` if that is given. Each of its definitions is
-// copied too, unless `known` shows that `out` has it already.
+// Appends a copy of the call entry to `out`, in the form that entries have outside the queue
+// (entry.h). `new_body`, if given, replaces its body. Each of its definitions is copied too, unless
+// `known` shows that `out` has that definition already.
 void append_call(const entry& call, const call_surroundings& block, byte_buffer& out,
                  copied_definitions* known = nullptr, const call_body* new_body = nullptr);
 

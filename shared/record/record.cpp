@@ -12,7 +12,8 @@ bool detail::apply_extras(record& into) {
 
 record_details details_of(const record& decoded) {
   record_details details;
-  // decode() has checked the sizes in a source and in a line.
+  // The extras are a record's optional parts. decode() has already checked the sizes and offsets in
+  // the `source` and `line` parts, so they are safe to use here.
   detail::each_extra(decoded.extras, [&](extra_tag tag, std::string_view bytes) {
     if (tag == extra_tag::source) {
       const auto source = load<source_extra>(bytes.data());

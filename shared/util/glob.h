@@ -36,7 +36,8 @@ inline std::size_t match_one(std::string_view pattern, char letter) {
 // Matches a shell's pattern, with *, ?, [a-z] and [!a-z]. A pattern also matches its own text.
 inline bool matches_glob(std::string_view pattern, std::string_view name) {
   if (pattern == name) return true;
-  // After a mismatch, only the latest star is extended, so no pattern takes exponential time.
+  // After a mismatch, only the most recent `*` is retried, with one more character. Earlier stars
+  // are never retried, so no pattern takes exponential time.
   bool starred = false;
   std::string_view after_star;
   std::string_view not_taken;

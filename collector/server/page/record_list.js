@@ -1,5 +1,6 @@
-// The list of records: a window on the matches, which moves as the user scrolls. While the window
-// is at the end of the log, it gets new records from a subscription.
+// The list of records. It holds only a range of the records that match the filters, and that range
+// moves as the user scrolls. While the range is at the end of the log, a subscription adds new
+// records. A record's "place" is its id: its queue and its sequence number.
 
 import { placeAfter, placeOf } from "./api.js";
 import { button, byId, element, setText } from "./dom.js";
@@ -28,8 +29,8 @@ export class RecordList {
   #newer = new Task(byId("newer"));
 
   #filters;
-  #sought; // what is marked in each row
-  #ready = false; // the rows belong to #filters
+  #sought; // the search text to highlight in each row
+  #ready = false; // whether the rows were loaded with the current #filters
   #hasOlder = false;
   #hasNewer = false;
   #startText = ""; // what to say above the oldest match
@@ -38,7 +39,7 @@ export class RecordList {
 
   #pausedBy = null; // "user", or "record" while a record is open
   #pointerIsDown = false;
-  #pinnedAt = 0; // where we last scrolled to, to follow the end
+  #pinnedAt = 0; // the scroll position that was last set to show the end of the list
 
   constructor() {
     byId("pause").addEventListener("click", () => {
@@ -87,8 +88,8 @@ export class RecordList {
     });
   }
 
-  // A list that nobody looks at costs the collector nothing, and holds none of the browser's six
-  // connections to it.
+  // Stops the subscription while the list is hidden. The list then costs the collector nothing, and
+  // uses none of the six connections that a browser allows to one server.
   setVisible(visible) {
     const awayFor = visible ? Date.now() - (this.#hiddenAt ?? Date.now()) : 0;
     this.#hiddenAt = visible ? null : (this.#hiddenAt ?? Date.now());
@@ -104,7 +105,8 @@ export class RecordList {
     );
   }
 
-  // The list stays still while a record is open. `place` is null if none is.
+  // Highlights the row of the record whose details are open, and pauses the list while they are
+  // open. `place` is null if no record is open.
   markOpen(place, block = "nearest") {
     const before = this.#rows.querySelector(".open");
     const row = place ? this.rowAt(place) : before;
@@ -132,7 +134,8 @@ export class RecordList {
     );
   }
 
-  // A loss notice at the edge of two pages is in both of them.
+  // Makes rows for the records that are not shown yet. Two pages of results can overlap, because a
+  // loss notice at their boundary is in both pages.
   #newRows(records) {
     const shown = new Set([...this.#rows.children].map(recordOf).filter(Boolean).map(keyOf));
     return this.#rowsOf(records.filter((record) => !shown.has(keyOf(record))));
@@ -286,7 +289,7 @@ export class RecordList {
 
   #open(row, options) {
     if (!isOrdinary(row)) return;
-    // The panel makes the list narrower, so its rows may wrap.
+    // The panel with the record's details makes the list narrower, so rows may wrap and move.
     this.#keepStill(row, () => change({ record: placeOf(recordOf(row)) }, options));
     row.scrollIntoView({ block: "nearest" });
   }

@@ -35,7 +35,8 @@ class Plot {
 function showHealth(state, problems) {
   setText(byId("state"), state);
   byId("state").className = problems.length ? "unhealthy" : "healthy";
-  // An alert is read aloud each time that it changes.
+  // A screen reader reads this list aloud each time that it changes, so leave it alone if the text
+  // is the same.
   if (byId("problems").textContent === inert(problems.join(""))) return;
   fill(byId("problems"), ...problems.map((text) => element("li", "", text)));
 }

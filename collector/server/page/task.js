@@ -4,7 +4,9 @@ import { Refusal, get, parseJson, sleep } from "./api.js";
 import { setText } from "./dom.js";
 
 // A task runs one piece of work at a time. New work aborts the old, which also stops the old query
-// in the collector. Until the work succeeds, the region keeps its old content and looks outdated.
+// in the collector. `notice` is the element that shows progress and errors, and `region` is the
+// element that shows the data. Until the work succeeds, `region` keeps its old content and is
+// styled as outdated.
 export class Task {
   running = false;
   failed = false;

@@ -1,4 +1,5 @@
-// The most frequent templates among the matching records, or the most frequent values of any key.
+// Shows the most frequent templates among the matching records, or the most frequent values of any
+// key. A template is a message with {} in place of its variable parts.
 
 import { filterBy } from "./controls.js";
 import { button, byId, element, fill, setText } from "./dom.js";

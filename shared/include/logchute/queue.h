@@ -15,7 +15,7 @@
 #include <string>
 #include <string_view>
 
-// Qt has a macro of this name.
+// Qt defines `forever` as a macro, which would break reader::forever below.
 #pragma push_macro("forever")
 #undef forever
 
@@ -33,11 +33,11 @@ enum class open_mode {
   open,            // fail if the queue does not exist
 };
 
-// What a write does when the queue has reached its limit.
+// What a write does when the queue has reached its limit. A refused record is counted as lost.
 enum class when_full {
-  wait,   // wait up to max_wait while a reader is attached, then refuse and count
+  wait,   // wait up to max_wait while a reader is attached, then refuse the record
   block,  // wait for as long as it takes, even if there is no reader
-  drop,   // never wait: refuse and count
+  drop,   // never wait, and refuse the record at once
 };
 
 struct queue_options {

@@ -35,7 +35,8 @@ namespace detail {
 struct dispatch;
 struct route;
 
-// The virtual table of the last logchute::sink that a log call has met, or that has been made.
+// The virtual table of the logchute::sink that was most recently constructed or found by a log
+// call. Comparing a sink's table with this pointer is a fast test for a logchute::sink.
 inline std::atomic<const void*> known_sink_table{nullptr};
 
 }  // namespace detail
@@ -101,8 +102,8 @@ class sink final : public spdlog::sinks::sink {
     }
   }
 
-  // Only a fallback needs flushing: a record is safe once its call has returned. See
-  // wait_for_files().
+  // Only a fallback needs flushing: a record is safe in the queue once its call has returned. To
+  // wait until the collector has written the records, call wait_for_files().
   void flush() override {
     if (fallback_) fallback_->flush();
   }
@@ -152,8 +153,8 @@ class sink final : public spdlog::sinks::sink {
   static std::int64_t time_of(const spdlog::details::log_msg& message) {
     return nanoseconds_of(message.time);
   }
-  // Whether spdlog has kept a copy of the message, as for dump_backtrace(). In such a copy, the
-  // text directly follows the logger's name.
+  // Whether this message is a copy that spdlog stored earlier, as it does for dump_backtrace(). In
+  // such a copy, the text directly follows the logger's name in memory.
   static bool was_stored(const spdlog::details::log_msg& message) {
     return message.logger_name.data() + message.logger_name.size() == message.payload.data();
   }
@@ -223,8 +224,8 @@ class sink final : public spdlog::sinks::sink {
       return;
     }
     detail::thread_state& caller = detail::this_thread;
-    // A message from the backtrace was logged earlier, so the thread's current contexts do not
-    // apply.
+    // A message from spdlog's backtrace was logged earlier, so the thread's current
+    // logchute::context values do not apply to it.
     const detail::hidden_contexts hidden(caller.context, was_stored(message));
     detail::call_site site = site_of(message, caller);
     detail::log_call call{site,
@@ -278,8 +279,9 @@ class sink final : public spdlog::sinks::sink {
            call.logger.size() <= detail::log_writer::longest_logger_name;
   }
 
-  // A sink from another shared library is used directly only if this matches. It must be the first
-  // member.
+  // Another shared library may have built this sink with a different release of logchute. A log
+  // call reads such a sink's members directly only if this value equals its own this_layout. This
+  // must be the first member, so that every release finds it at the same offset.
   const std::uint64_t layout_ = this_layout;
   std::atomic<std::uint64_t> settings_{detail::settings_of(no_style)};
   unsigned low_priority_;

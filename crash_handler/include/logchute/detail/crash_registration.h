@@ -19,7 +19,8 @@ class crash_registration {
   log_writer* target_;
 };
 
-// Gives this thread a signal stack, which lasts as long as any pointer that this has returned.
+// Gives this thread an alternate stack for signal handlers. The stack lasts as long as any pointer
+// that this function has returned for it.
 std::shared_ptr<void> share_signal_stack();
 
 }  // namespace logchute::detail

@@ -25,7 +25,8 @@ class mapped_queue;
 
 namespace detail {
 
-// Constants copied from shared/queue/layout.h and shared/record/entry.h. appender.cpp checks them.
+// Constants that must agree with shared/queue/layout.h and shared/record/entry.h. The
+// static_asserts in appender.cpp and sink/call_cache.cpp check that.
 constexpr std::size_t entry_header_size = 16;
 // Where these fields of the queue's header are, in 64-bit words after header::ticket.
 constexpr std::size_t refused_at = 16, announced_at = 17, deleted_at = 20;
@@ -51,8 +52,9 @@ LOGCHUTE_ALWAYS_INLINE char* put_entry_header(char* start, std::uint64_t ticket,
   return store(start + 8, size | std::uint64_t{label} << 32 | std::uint64_t{index} << 48);
 }
 
-// A fast checksum of a small entry, which skips the first 8 bytes, because the reader overwrites
-// those. Each step is reversible, so a change to one word always changes the result.
+// A fast checksum of a small entry. It skips the first 8 bytes, because the reader overwrites them
+// with the sequence number. Each step is reversible, so a change to one word always changes the
+// result.
 LOGCHUTE_ALWAYS_INLINE std::uint64_t quick_checksum(const char* start, std::size_t bytes,
                                                     std::uint64_t seed) {
   std::uint64_t sum = ~seed;
@@ -99,7 +101,8 @@ class kept_block {
       size += sizeof count;
       label |= ticket_was_read;
     } else {
-      // The release pairs with the reader's load of the counter, as in lane_writer.h.
+      // The release order makes sure that a reader that sees the new value of the counter also sees
+      // the records that this thread has committed before.
       ticket = counters_->fetch_add(1, std::memory_order_acq_rel);
       LOGCHUTE_CRASH_POINT("kept.ticketed");
       if (LOGCHUTE_UNLIKELY(ticket != next_ticket_)) note_other_writer(ticket);
@@ -175,8 +178,8 @@ class kept_block {
   std::uint64_t took_at_ = 0;  // the time-stamp count when this thread last took a ticket
   std::uint64_t counts_per_ms_ = 0;
 
-  // How often other writers have taken a ticket between two of this thread's tickets, and since
-  // when.
+  // How often other writers have taken a ticket between two of this thread's tickets. The next two
+  // members hold the ticket and the time-stamp count at the first of those interruptions.
   std::uint32_t interruptions_ = 0;
   std::uint64_t first_interrupted_ticket_ = 0;
   std::uint64_t first_interrupted_at_ = 0;
@@ -184,7 +187,9 @@ class kept_block {
   const mapped_queue* queue_ = nullptr;
   std::uint32_t block_ = UINT32_MAX;  // the last block that the thread wrote to, kept or not
   std::uint32_t generation_ = 0;
-  std::uint32_t permit_ = 0;  // the permit to try first; see layout::block::permit
+  // A thread may keep a block only while it holds one of the queue's few permits
+  // (layout::block::permit). This is the number of the permit to try first.
+  std::uint32_t permit_ = 0;
   std::uint32_t writes_before_keeping_ = 32;
 };
 

@@ -1,7 +1,7 @@
 // A log call's arguments, as they travel to the collector. This is a stored format.
 //
 // A number, a character, a boolean or a pointer is 8 bytes. A string or a text is its size in 4
-// bytes, and then its bytes. Nothing in it is a pointer to follow.
+// bytes, and then its bytes. The collector never dereferences a stored pointer.
 #pragma once
 
 #include <cstddef>
@@ -20,9 +20,9 @@ enum class argument_type : std::uint8_t {
   character,
   pointer,
   string,
-  // An argument of any other type, which is printed as it stands, whatever its field says. Its
-  // first byte is the argument_type of its elements. For `none`, the rest is the text that the
-  // application's fmt has made. For any other, it is a list:
+  // An argument of any other type. The collector prints it as stored, and ignores the format spec
+  // in its `{}`. The first byte is an argument_type. If that byte is `none`, the rest is the text
+  // that the application's fmt has made. Otherwise the rest is a list of elements of that type:
   //
   //   three sizes of one byte | a prefix | a separator | a suffix | the elements, as arguments
   text,
@@ -62,10 +62,10 @@ void find_specs(const typed_format& format, std::string_view* specs);
 
 // Why a call was formatted in the application.
 enum class format_reason : std::uint8_t {
-  none,              // the call was deferred, or had no arguments
-  member_call,       // the call reached the sink as text
+  none,              // the collector formats the call, or it had no arguments
+  member_call,       // spdlog had formatted the call before it reached the sink
   other_sink,        // another sink wanted the text too
-  custom_formatter,  // only the application can make the line
+  custom_formatter,  // the sink has a formatter that only the application can run
   format,            // the collector might print the format or a value differently
   size,              // the record does not fit in a block
 };

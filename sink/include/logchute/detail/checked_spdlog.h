@@ -4,8 +4,8 @@
 
 #include <spdlog/spdlog.h>
 
-// Including a missing file stops the compiler at once. After an #error, pages of errors would
-// follow.
+// The #include of a missing file serves as the error message, because it stops the compiler at
+// once. After an #error, pages of other errors would follow.
 #if !defined(SPDLOG_VERSION) || SPDLOG_VERSION < 11000 || SPDLOG_VERSION >= 20000
 #include "logchute needs spdlog 1.10 or a later 1.x, and this spdlog is another version"
 #endif

@@ -15,16 +15,18 @@ namespace logchute::detail {
 
 struct context_value;
 
-// Only the thread that owns the chain may use it.
+// A linked list of one thread's context values, innermost first. Only that thread may use it.
 struct context_chain {
-  // The caller must pass the result to end(), on any thread's chain.
+  // Adds a value. The caller must later pass the result to end(), which may be called on the list
+  // of any thread.
   context_value* begin(std::string_view name, argument_type type, std::string_view text);
   void end(context_value* value) noexcept;
   // Gives up all the values, when the thread ends.
   void clear() noexcept;
 
-  // Adds the values to the body that is being written, as entry_flag::has_fields describes. Returns
-  // the body's new size, or 0 if the block has no room.
+  // Appends the values, as key-value fields, to the record that is being written in `block`. The
+  // comment on entry_flag::has_fields gives the layout. Returns the new size of the record's body,
+  // or 0 if the block has no room.
   std::size_t try_put(const kept_block& block, std::size_t body_size) const noexcept;
 
   context_value* innermost;

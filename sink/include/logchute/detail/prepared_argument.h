@@ -1,5 +1,6 @@
-// Turns the arguments of a call into values that the collector can print. It takes two steps,
-// because the texts of all the arguments share one buffer, which may move while it grows.
+// Turns the arguments of a call into values that the collector can print. The texts of all the
+// arguments share one buffer, which may move while it grows. So there are two steps: prepared()
+// returns a text's offsets, and finished() turns them into a view once the buffer is complete.
 #pragma once
 
 #include "logchute/detail/text_argument.h"

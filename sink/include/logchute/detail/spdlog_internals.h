@@ -1,4 +1,5 @@
-// What logchute needs to know about spdlog's objects, and spdlog's public interface does not say.
+// Reads the facts about spdlog's objects that logchute needs, but that spdlog's public interface
+// does not give.
 //
 // This file names no private member, so a new release of spdlog cannot stop it from compiling.
 // Protected members are reached as a subclass would reach them. The few private values are found by
@@ -149,8 +150,8 @@ class formatter_reader {
     const std::string plain = local.bytes();
     pattern_at_ = offset_of_string(plain, "{pattern}");
     eol_at_ = offset_of_string(plain, "{eol}");
-    // The time type comes right after the two strings. Later members could match by chance, so skip
-    // them.
+    // The time type is stored right after the pattern and the line ending. Later members could
+    // match by chance, so the search leaves them out.
     const std::size_t start =
         (std::max)(pattern_at_.value_or(0), eol_at_.value_or(0)) + sizeof(std::string);
     time_type_at_ = only_offset_of(plain.substr(0, start + 8), pattern_time_type::local,

@@ -1,9 +1,11 @@
 // Arguments of types that the collector does not know. Each becomes an argument_type::text, so that
 // the rest of its call can still be left to the collector.
 //
-// A duration, an optional number, a join or a container of simple values is copied as a list of its
-// elements. What fmt prints around them differs between versions, so that text is learned from the
-// program's own fmt, and checked on more samples. Any other argument is formatted here, alone.
+// A duration, an optional number, an fmt::join() or a container of simple values (numbers, booleans
+// or strings) is copied as a list of its elements. The text that fmt prints around the elements
+// differs between versions. So this code learns that text by formatting a sample list with the
+// program's own fmt, and checks it on more samples. Any other argument is formatted here,
+// separately from the rest of its call.
 #pragma once
 
 #include <array>
@@ -85,7 +87,7 @@ struct list_traits<std::optional<T>, std::enable_if_t<std::is_arithmetic_v<T>>> 
   }
 };
 
-// A range for which no program has a formatter of its own.
+// A range type that no program can have a custom formatter for. So it gets fmt's own formatter.
 template <class Element>
 struct unnamed_range {
   [[nodiscard]] const Element* begin() const;
@@ -138,7 +140,8 @@ struct list_traits<std::array<T, Size>, std::enable_if_t<Size <= most_elements>>
   }
 };
 
-// The start of a list in an argument_type::text, as it is stored.
+// The stored bytes that come before a list's elements: their type, and the prefix, separator and
+// suffix to print.
 class list_head {
  public:
   list_head(argument_type elements, std::string_view prefix, std::string_view separator,
@@ -192,8 +195,9 @@ list_head learn_list_head() {
 }
 
 // Returns the list_head for this type, which the first call learns. Returns null while another call
-// is learning it, or for ever if that threw. It must not wait, as a static's guard would, because
-// that other call may have been interrupted by a signal, or lost in a fork.
+// is learning it, and always if the learning threw an exception. This function must not wait for
+// the other call, as the initialisation of a local static would. That call may never finish, if a
+// signal has interrupted it, or if its thread does not exist after a fork.
 template <class List>
 const list_head* list_head_of() {
   static std::atomic<bool> started{false};
@@ -310,9 +314,11 @@ inline constexpr bool
     has_format_as<T, std::enable_if_t<is_simple<decltype(format_as(std::declval<const T&>()))>>> =
         true;
 
-// Whether a value of this type can be replaced by a simple value that prints the same. From version
-// 10, fmt forbids a formatter beside format_as. Version 9 prints an enumeration with no formatter
-// as its number. Before that, or on request, fmt may use an operator<< instead.
+// Whether a value of this type can be replaced by a simple value that prints the same (its
+// stand-in). From fmt 10, that holds for a type with format_as(), since fmt forbids such a type to
+// have a formatter too. In fmt 9, it holds for an enumeration with no formatter, which prints as
+// its number. Older versions, and fmt 9 with FMT_DEPRECATED_OSTREAM, may use an operator<< instead,
+// so nothing is replaced.
 template <class T>
 constexpr bool has_stand_in() {
 #if FMT_VERSION >= 100000

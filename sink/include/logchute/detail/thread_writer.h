@@ -20,7 +20,7 @@ namespace logchute::detail {
 // One thread's state for one queue. It is never freed: when its thread ends, another thread reuses
 // it (sink/thread_writers.h).
 struct thread_writer {
-  // A time and a thread that spdlog has given to a call.
+  // The time and the thread id that spdlog has already put in a call's log_msg.
   struct given_origin {
     std::int64_t time_ns;
     std::size_t thread;
@@ -36,16 +36,17 @@ struct thread_writer {
     std::size_t other_thread = 0;
     if constexpr (is_given) other_thread = origin.thread;
     known_call& known = cache.find(call_key(site, logger, other_thread));
-    // `settings` is unique to a sink. So a match also proves that the block belongs to this sink's
-    // queue, and is still mapped.
+    // `settings` is a number that identifies the sink and its pattern. So a match also proves that
+    // the block belongs to this sink's queue, and is still mapped.
     if (LOGCHUTE_UNLIKELY(known.settings != settings ||
                           !known.is_for(site, types_of<Simple...>(), names) ||
                           known.logger_size != logger.size() || !same_bytes(known.logger, logger) ||
                           (is_given && known.thread != other_thread))) {
       return false;
     }
-    // Packing measures each C string. That is safe only now that the format is known not to print
-    // one as a pointer.
+    // Packing measures the length of each C string. That is safe only after the cache hit, which
+    // shows that the format does not print a `const char*` as an address. Such a pointer need not
+    // point to a string.
     const auto args = pack_of(values...);
     std::size_t size = sizeof(std::uint64_t) + args.size();
     if (LOGCHUTE_UNLIKELY(!block.has_room(size) || --calls_before_report == 0)) return false;
@@ -101,7 +102,8 @@ struct thread_state {
   thread_writer* writer;  // the writer that this thread used last, or null
   std::uint64_t user;     // the value of thread_writer::user while this thread owns that writer
   unsigned low_priority_depth;
-  // Why the call that spdlog is about to give to the sink was formatted, and from what, if known.
+  // These two describe the call that spdlog is about to give to the sink: why the application has
+  // formatted it, and its format and arguments, if they are known.
   format_reason reason;
   formatted_call* formatted;
   context_chain context;
