@@ -21,10 +21,12 @@ struct logchute_logger {
   logchute_sink& sink;
   const std::string name;
   std::atomic<int> own_level = LOGCHUTE_TRACE;
-  // The level listener reads and sets this as if it were the logger's only level. So when an
-  // override ends, the listener restores no_override.
+  // The level that `logchute level` has set. The listener thread saves this value before it applies
+  // an override, and restores it when the override ends. It never touches `own_level`, so the value
+  // that it restores is no_override.
   std::atomic<int> override_level = no_override;
-  // How the level listener refers to this logger. It owns nothing.
+  // The listener thread identifies loggers by shared_ptr. This pointer to the logger serves only
+  // that purpose, and never deletes the logger.
   const std::shared_ptr<void> identity{this, [](void*) {}};
   logchute_logger* next_in_bucket = nullptr;
 };

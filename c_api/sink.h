@@ -25,12 +25,16 @@ struct logchute_sink {
   logchute::detail::notice_callback on_notice_;
   std::atomic<bool> told_of_failed_call_ = false;
   std::unique_ptr<logchute::detail::log_writer> writer_;
-  // Null in a copy of the program that acts as the collector, which logs nothing.
+  // A program can start a second copy of itself as its collector. That copy logs nothing, and there
+  // this is null.
   const logchute::detail::line_style* style_ = nullptr;
-  std::uint64_t settings_ = logchute::detail::settings_of(1);  // no line_style has the id 1
+  // The fast path uses a cached call only if its settings equal these. No line_style has the id 1,
+  // so the fast path is never taken while `style_` is null.
+  std::uint64_t settings_ = logchute::detail::settings_of(1);
   logchute::c_api::logger_table loggers_;
 
-  // log_writer::fork_count() in the process that has started `watch_`, or -1.
+  // The value of log_writer::fork_count() when `watch_` was started, or -1 before that. A forked
+  // child has a different count, and so sees that it must start its own `watch_`.
   std::atomic<std::int64_t> listening_process_ = -1;
   std::unique_ptr<logchute::detail::level_watch> watch_;  // last, since it uses the members above
 };

@@ -17,7 +17,8 @@
 namespace logchute::crash {
 namespace {
 
-// The report lock's holder: its pid in the high half, and its thread id in the low half, or 0.
+// The report lock lets only one thread at a time report a crash. This is the lock's holder: its pid
+// in the high half, and its thread id in the low half. It is 0 while the lock is free.
 constinit std::atomic<std::uint64_t> lock_holder = 0;
 
 // The report lock guards these. They have no destructors, since a crash may come during exit.
@@ -73,8 +74,8 @@ bool report_exception(std::uint32_t code, const stack_start& start) {
   return described;
 }
 
-// Holds the report lock in a registration's constructor and destructor. A crashing thread may call
-// those while it has the lock already.
+// Holds the report lock during crash_registration's constructor and destructor. A crashing thread
+// may call them while it has the lock already. In that case, this does not release the lock.
 class scoped_report_lock {
  public:
   scoped_report_lock() = default;
@@ -113,7 +114,8 @@ void report_crash(std::uint32_t code, std::string_view cause, const stack_start&
 }
 
 void report_and_terminate(std::uint32_t code, const stack_start& start) {
-  // The previous handler usually calls what() too. Skip it if what() crashed or hung for us.
+  // The previous terminate handler usually calls the exception's what(), as report_exception()
+  // does. So skip that handler if what() has just crashed or hung.
   const bool is_safe_to_go_on = take_report_lock() && report_exception(code, start);
   const std::terminate_handler previous = previous_terminate;
   if (is_safe_to_go_on && previous != nullptr) previous();

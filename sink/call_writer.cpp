@@ -1,3 +1,9 @@
+// Writes a log call to the queue as an entry, which the collector formats later.
+//
+// The entry holds only what changes from call to call. The rest is in two "definitions": the
+// context (process, thread and logger) and the site (the log statement). They are stored in the
+// same block of the queue as the entry, and the block's later entries refer to them by offset. Each
+// thread caches its definitions, so that a repeated call can take an inlined fast path.
 #include "sink/call_writer.h"
 
 namespace logchute::detail {
@@ -50,8 +56,8 @@ std::size_t call_writer::most_size() const {
 }
 
 bool call_writer::fits(const appender& out) const {
-  // When the collector copies the entry, the definitions go after the body. The entry's 16-bit
-  // offsets must still reach them.
+  // When the collector copies the entry out of the queue, it puts the definitions after the body.
+  // The entry refers to them by 16-bit offsets in units of 8 bytes, which limits the body's size.
   constexpr std::size_t largest = 8 * INT16_MAX - 2 * entry_flag::largest_definitions;
   return call_.logger.size() <= log_writer::longest_logger_name &&
          context_size_ + site_size_ <= entry_flag::largest_definitions &&
@@ -140,8 +146,8 @@ known_call& call_writer::remember(pooled_writer& own, appender& out, std::int64_
   known.context = &context;
   known.logger = context.bytes() + logger_at();
   known.logger_size = call_.logger.size();
-  // Make the fast path check the definitions again, in case this write is refused before it stores
-  // them.
+  // The queue may refuse this write, and then the definitions are not stored in the block. This
+  // impossible time makes the next call on the fast path check whether they are there.
   known.second_start_ns = INT64_MIN;
   return known;
 }
@@ -150,7 +156,9 @@ bool call_writer::write(pooled_writer& own, appender& out, const wait_policy& po
                         std::int64_t second, std::uint32_t nanoseconds,
                         std::int32_t utc_offset) const {
   envelope what = envelope_for(call_, entry_kind::call);
-  // The collector's copy has the format twice: as the template, and within the message.
+  // The flags tell the collector how much the entry may grow when it is copied. The format string
+  // counts twice (`site_size_` includes it), because the copy holds both the format string itself
+  // and the message that is made from it.
   what.flags |= entry_flag::for_definitions(static_cast<std::uint32_t>(std::min<std::size_t>(
       context_size_ + site_size_ + call_.site.format.size(), entry_flag::largest_definitions)));
   known_call& known = remember(own, out, second, utc_offset);

@@ -54,8 +54,11 @@ class collector_starter {
   std::atomic<bool> failing_ = false;
   std::atomic<bool> told_of_other_command_ = false;
   std::atomic<std::int64_t> last_try_ = 0;
-  std::atomic<std::uint64_t> own_attempt_ = 0;  // this object's last header::start_attempt
-  std::atomic<unsigned> hung_starts_ = 0;       // collectors in a row that never became the reader
+  // The value that this object last stored in the queue's header::start_attempt, which says when a
+  // collector was last started.
+  std::atomic<std::uint64_t> own_attempt_ = 0;
+  // How many collectors in a row were started, but never began to read the queue.
+  std::atomic<unsigned> hung_starts_ = 0;
 };
 
 }  // namespace logchute::detail

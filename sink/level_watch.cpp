@@ -1,3 +1,7 @@
+// The thread behind logchute::level_listener. `logchute level` stores level overrides in the queue.
+// A listener polls them, and applies them to the application's loggers. It also holds a "slot" in
+// the queue, through which it tells the command that it has applied them. A fork_guard is a
+// process-wide lock that also makes fork() wait.
 #include "logchute/detail/level_watch.h"
 
 #include <algorithm>
@@ -23,14 +27,16 @@ constexpr unsigned looks_between_checks = 10;
 
 // The state that all listeners in a process share. A fork_guard protects all of it except the gate.
 struct all_listeners {
-  // Keeps listeners' threads out of spdlog's registry during a fork, where the child would find the
-  // registry locked for ever, and during exit, which destroys the registry.
+  // While this gate is closed, listeners' threads do not use spdlog's registry of loggers. It is
+  // closed during a fork, or the child could find the registry locked for ever. It is also closed
+  // at exit, which destroys the registry.
   logchute::gate gate;
   changed_loggers changed;
   std::set<std::uint64_t> counted_in;  // the queues in which this process counts as listening
 
-  // The instance is never destroyed, since a listener may be static too. It is not a guarded
-  // static, because a forked child could find the guard held.
+  // The instance is never destroyed, since a static listener may still use it at exit. It is not
+  // made by a local static's initialiser, because the compiler takes a lock around that, and a
+  // forked child could find the lock held.
   static all_listeners& get() {
     static std::atomic<all_listeners*> only = nullptr;
     if (only != nullptr) return *only;
@@ -74,8 +80,8 @@ class level_watch::impl {
   }
 
   void start() {
-    // Create spdlog's registry first, so that at exit the gate closes before the registry is
-    // destroyed.
+    // This call creates spdlog's registry before our exit handler is registered. Cleanup at exit
+    // runs in reverse order, so the handler stops the listeners before the registry is destroyed.
     access_.registered();
     all_listeners::watch_forks_and_exit();
     look();
@@ -195,7 +201,9 @@ level_watch::~level_watch() {
 }
 
 void level_watch::start(log_writer& writer, const logger_access& access) {
-  if (platform::is_collector_copy()) return;  // there, a sink has no queue
+  // A program can start a second copy of itself as its collector. In that copy, a sink has no
+  // queue.
+  if (platform::is_collector_copy()) return;
   impl_ = std::make_unique<impl>(writer, access);
   impl_->start();
 }

@@ -1,3 +1,7 @@
+// Applies one of spdlog's patterns, such as "[%H:%M:%S.%e] %v", without using spdlog. A
+// line_template is a line in which only the message and the fraction of the second are still
+// missing. A "flag" is one item of a pattern, such as %v. MDC is spdlog's mapped diagnostic
+// context: the keys and values that a thread adds to its records.
 #include "sink/line_template.h"
 
 #include <array>

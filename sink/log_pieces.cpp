@@ -17,9 +17,10 @@ constexpr std::size_t nowhere = std::string_view::npos;
 constexpr std::size_t longest_source = 7 * KiB;
 static_assert(2 * longest_source + longest_template + field_list::largest + KiB <= UINT16_MAX);
 
-// Finds the message in a formatted line. Nearly every pattern ends with the message and a line end.
-// A full search could be quadratic, so only one other place is tried. A missed message is stored
-// twice.
+// Returns the offset of the message in a formatted line, or `nowhere`. Nearly every pattern ends
+// with the message and a line end, so the end of the line is tried first. A full search could take
+// quadratic time, so only one other place is tried. Missing the message only costs space: it is
+// then stored both within the line and on its own.
 std::size_t find_message(std::string_view line, std::string_view message) {
   if (message.size() > line.size()) return nowhere;
   const std::size_t last = line.size() - message.size();
@@ -91,7 +92,8 @@ void log_pieces::add_line(std::string_view message, const formatted_line& format
   std::size_t at = find_message(line, message);
   if (at == nowhere ? line.size() + longest_cut_marker > room
                     : line.size() > room && line.size() - message.size() > room / 2) {
-    // There is no telling which part of the line to cut, so all of it counts as the message.
+    // The line is too long, and cutting only the message would not help: the message was not found,
+    // or the rest of the line is too large. So treat the whole line as the message.
     at = 0;
     message = line.substr(0, line.size() - (line.ends_with("\r\n") ? 2
                                             : line.ends_with('\n') ? 1

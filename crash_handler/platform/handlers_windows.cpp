@@ -16,7 +16,8 @@ using abort_handler = void (*)(int);
 constexpr std::uint32_t exit_code_of_abort = 3;
 
 constinit LPTOP_LEVEL_EXCEPTION_FILTER previous_filter = nullptr;
-constinit bool filter_is_in_chain = false;  // ours is installed, or a later filter may call it
+// Whether our filter is installed, or may be called by a filter that was installed after it.
+constinit bool filter_is_in_chain = false;
 constinit abort_handler previous_abort_handler = nullptr;
 constinit bool abort_handler_is_in_chain = false;
 
@@ -84,8 +85,9 @@ void on_abort(int number) {
 
 }  // namespace
 
-// Windows tells which handler is installed only when it is replaced. If that handler was installed
-// after ours and may call ours, it is put back. Otherwise the two would call each other.
+// The only way to learn which handler is installed is to replace it. If ours was installed earlier
+// and never removed, the replaced handler may be one that calls ours. So that handler is put back.
+// If ours became the first and called that handler, the two would call each other for ever.
 void install_handlers() {
   start_step_thread();
   const LPTOP_LEVEL_EXCEPTION_FILTER filter = ::SetUnhandledExceptionFilter(on_unhandled_exception);
@@ -122,8 +124,9 @@ void on_terminate() {
 
 }  // namespace logchute::crash
 
-// Windows has no signal stack. Instead, this reserves the end of the thread's own stack for the
-// handlers, which cannot be undone.
+// Windows has no separate stack for signal handlers. Instead, this reserves the end of the thread's
+// own stack, so that the crash handlers can run after a stack overflow. The reservation cannot be
+// undone.
 std::shared_ptr<void> logchute::detail::share_signal_stack() {
   ULONG size = 64 * KiB;
   ::SetThreadStackGuarantee(&size);

@@ -1,4 +1,4 @@
-"""The handler."""
+"""A handler for Python's logging module that writes to a logchute queue."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class Handler(logging.Handler):
         self._sink: _library.Sink | None = None
         super().__init__(level)
         self._open()
-        if "multiprocessing" in sys.modules:  # it is slow to import, and most programs lack it
+        if "multiprocessing" in sys.modules:  # importing it is slow, and few programs use it
             _close_at_end_of_each_worker(self)
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -107,7 +107,10 @@ class Handler(logging.Handler):
 
 
 def _close_at_end_of_each_worker(handler: Handler) -> None:
-    """A worker of multiprocessing ends with os._exit(), which would look like a bad end."""
+    """Makes each worker process of multiprocessing close the handler before it ends.
+
+    A worker ends with os._exit(). With its sink still open, that would be reported as a crash.
+    """
     from multiprocessing import util
 
     reference = weakref.ref(handler)

@@ -14,7 +14,7 @@ NO_OVERRIDE = -1
 
 
 class Error(OSError):
-    """The queue cannot be used. The text names the cause and the cure."""
+    """The queue cannot be used. The message says why, and what to do about it."""
 
 
 class Options(ctypes.Structure):
@@ -69,7 +69,10 @@ _library = _load()
 
 
 def _function(name: str, result: Any, *arguments: Any) -> Any:
-    """A call releases the GIL, so other threads go on while a log call waits for a full queue."""
+    """Returns the C function logchute_<name>, with the given result and argument types.
+
+    ctypes releases the GIL during a call, so other threads run while it waits for a full queue.
+    """
     function = getattr(_library, "logchute_" + name)
     function.restype, function.argtypes = result, arguments
     return function
@@ -95,12 +98,12 @@ def encoded(text: str) -> bytes:
 
 
 def c_string(text: object) -> bytes:
-    """For a name, which C would end at a zero byte."""
+    """Encodes a name for C. Zero bytes are escaped, since C would end the name at the first."""
     return encoded(str(text)).replace(b"\0", b"\\x00")
 
 
 class Sink:
-    """An open logchute_sink. It closes with its last reference, so never during a call."""
+    """An open logchute_sink. It closes only when no reference is left, so never during a call."""
 
     pointer = 0
 
@@ -111,7 +114,8 @@ class Sink:
         self._loggers: dict[str, int] = {}
 
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
-        # At the very end, a daemon thread may still be in a call. The library marks a clean exit.
+        # Do not close the sink while the interpreter shuts down, since a daemon thread may still be
+        # in a log call. The C library records a clean exit even if the sink stays open.
         if not is_finalizing():
             _close(self.pointer)
 

@@ -9,7 +9,8 @@ namespace logchute::platform {
 void dirty_pages(char* first, std::size_t size) {
   constexpr std::size_t smallest_page = 4 * KiB;
   for (std::size_t at = 0; at < size; at += smallest_page) {
-    // Without volatile, a compiler may turn adding 0 into a load.
+    // Adding 0 counts as a write, but changes no byte. Without volatile, a compiler may replace the
+    // addition with a plain load.
     reinterpret_cast<volatile std::atomic<std::uint32_t>*>(first + at)
         ->fetch_add(0, std::memory_order_relaxed);
   }

@@ -110,7 +110,8 @@ file file::draft(const std::string& path, const std::string& group) {
 
 bool file::publish(const std::string& path) {
   if (::link(draft_path_.c_str(), path.c_str()) == 0) return true;
-  // ENOENT means that another process created the queue first, and its reader deleted our draft.
+  // ENOENT means that our temporary file (the draft) is gone: another process created the queue
+  // first, and that queue's reader deleted the draft as a leftover.
   if (errno == EEXIST || errno == ENOENT) return false;
   fail("cannot create " + path);
 }

@@ -1,6 +1,6 @@
-// Implements folders.h on Windows. Given a path with the prefix for long paths, MinGW's
-// std::filesystem cannot create the folder, and lists the current folder instead of the named
-// folder.
+// Implements folders.h on Windows, where a long path needs the prefix `\\?\`. This uses the Windows
+// API, because MinGW's std::filesystem fails with that prefix: it cannot create the folder, and it
+// lists the current folder instead of the named folder.
 #include "shared/platform/folders.h"
 #include "shared/platform/win32.h"
 

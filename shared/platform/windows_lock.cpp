@@ -55,7 +55,9 @@ bool file::locked(std::uint64_t first, std::uint64_t count) const {
   return range{first * row, count * row}.held(*this);
 }
 
-// A lock needs an open handle, but Windows applications do not close handles that they do not know.
+// This asks whether the application could lose our locks by closing all its descriptors, as POSIX
+// daemons do. A Windows lock needs an open handle too, but Windows applications do not close
+// handles that they did not open.
 bool file::locks_need_descriptor() const { return false; }
 
 struct byte_lock::holder {

@@ -68,7 +68,8 @@ void wakeup_event::notify() const {
   if (handle_ != 0) ::SetEvent(as_handle(handle_));
 }
 
-// A notify() after the load leaves the event set, so it is not missed.
+// If notify() runs between the load of `word_` and the wait, the event stays set. The wait then
+// returns at once, so no notification is missed.
 void wakeup_event::wait(std::uint32_t seen, std::chrono::nanoseconds timeout) const {
   if (word_.load(std::memory_order_relaxed) != seen) return;
   const DWORD bounded = to_timeout(timeout);

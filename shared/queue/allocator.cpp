@@ -1,3 +1,6 @@
+// Claims the queue's blocks for writers, and makes them unused again. A block's "word" is one
+// atomic value with its state and its owner. Its "taken bit", in a separate bitmap, is set while
+// the block is in use, and speeds up searches.
 #include "shared/queue/allocator.h"
 
 #include "logchute/detail/crash_point.h"
@@ -10,9 +13,9 @@ using layout::block_state;
 using layout::block_word;
 
 constexpr std::uint32_t booking_life_ms = 200;
-// A writer goes through this many bytes of other blocks before it uses a block again. A block that
-// the reader has just freed is still in the cache of the reader's core, which makes writing to it
-// slow.
+// A writer fills up to this many bytes of other blocks before it uses the same block again. The
+// reason is that a block that the reader has just freed is still in the cache of the reader's core,
+// which makes writing to it slow.
 constexpr std::uint32_t round_size = 512 * KiB;
 
 std::uint32_t blocks_booked(std::uint64_t word) {
@@ -124,8 +127,8 @@ bool allocator::claim(std::span<std::uint32_t> blocks, layout::owner_id owner, r
   if (count == 0) count = gather(blocks, owner, first, how_far);
   const auto got = blocks.first(count);
   if (got.size() == blocks.size() && back(got)) return true;
-  // Some of these blocks may have just got storage. The state `free` tells the reader that it can
-  // give that storage back to the system.
+  // The claim has failed, but back() may have allocated storage for some of these blocks. The state
+  // `free` tells the reader that a block may have storage, which it can give back to the system.
   for (const std::uint32_t block : got) give_back(queue_, block, block_state::free);
   return false;
 }

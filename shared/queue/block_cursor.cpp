@@ -8,9 +8,10 @@ bool block_cursor::has_size_of_its_kind(const entry_header& header) {
   return !chained || header.size == sizeof(layout::chain_body);
 }
 
-// Finds where damaged bytes end, which is at the next intact entry. That entry's index tells how
-// many entries were lost, and the damage takes that entry's place in the order (its key). If no
-// intact entry follows, the damage keeps the key of the previous entry.
+// Finds where the damaged bytes end, which is at the next intact entry. That entry's index within
+// the block tells how many entries were lost. The damaged range also needs an order number
+// (`key_`), so that it can be sorted among the entries of other blocks. It gets the number of that
+// next entry or, if no intact entry follows, of the previous entry.
 void block_cursor::measure_damage() {
   after_ = end_;
   for (std::uint32_t offset = at_.offset + 8; offset < end_.offset && readable(); offset += 8) {

@@ -1,3 +1,6 @@
+// Keeps track of the blocks that hold entries, for the reader or an observer. A block's "word" is
+// one atomic value with its state and its owner. Its "taken bit", in a separate bitmap, is set
+// while the block is in use. A faulty writer can damage either.
 #include "shared/queue/block_watch.h"
 
 namespace logchute {

@@ -1,4 +1,6 @@
-// The reader's private view of which blocks are in use, and how far each has been committed.
+// The reader's private view of which blocks are in use, and how far each has been committed. A
+// block's "word" is the atomic value that holds its state. A block is "sealed" once writers may add
+// no more entries to it.
 #pragma once
 
 #include <unordered_map>
@@ -15,11 +17,15 @@ class block_watch {
   struct watched : block_cursor {
     using block_cursor::block_cursor;
     bool sealed = false;
-    bool has_damage = false;       // if so, the block's calls may refer to a lost definition
-    bool grew = true;              // whether it got entries since the last reclaimer::sweep()
-    std::uint32_t released = 0;    // how many bytes at the block's start have been delivered
-    std::uint32_t generation = 0;  // the block's count of reuses, loaded before its state
-    std::uint64_t batch = 0;       // the number of the last batch that took entries from the block
+    // If this is set, an entry may refer to data that was in the damaged part of the block, such as
+    // the format string that an earlier entry stored.
+    bool has_damage = false;
+    bool grew = true;            // whether it got entries since the last reclaimer::sweep()
+    std::uint32_t released = 0;  // how many bytes at the block's start have been delivered
+    // How often the block had been reused when it was found. This count is loaded before the
+    // block's word, so that an observer notices any later reuse.
+    std::uint32_t generation = 0;
+    std::uint64_t batch = 0;  // the number of the last batch that took entries from the block
 
     [[nodiscard]] bool finished() const { return released == end().offset; }
   };
@@ -27,15 +33,17 @@ class block_watch {
   // `may_repair` allows overwriting a damaged block word. Only the queue's reader may pass true.
   block_watch(const mapped_queue& queue, bool may_repair);
 
-  // Finds what has been committed since the last call, and adds it to the merge. Returns whether
-  // it found an entry whose order is below `bound`.
+  // Finds the entries that have been committed since the last call, and adds their blocks to
+  // `into`, which sorts the entries of all blocks. Returns whether it found an entry whose order
+  // number is below `bound`.
   bool refresh(merge& into, std::uint64_t bound);
   // Whether the last refresh() met a write in progress.
   [[nodiscard]] bool saw_lease() const { return saw_lease_; }
   // The blocks that refresh() has found sealed since the last call.
   std::vector<std::uint32_t> take_newly_sealed() { return std::exchange(newly_sealed_, {}); }
 
-  // Whether the block is known to hold entries, or to belong to the chain of an entry already seen.
+  // Whether the block is known to hold entries, or a part of a large record whose entry has been
+  // seen.
   [[nodiscard]] bool knows(std::uint32_t block) const {
     return (known_[block / 64] >> block % 64 & 1) != 0;
   }

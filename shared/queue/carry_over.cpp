@@ -1,3 +1,4 @@
+// Copies the records of a deleted queue, whose reader has gone, to the queue that replaces it.
 #include "shared/queue/carry_over.h"
 
 #include <thread>
@@ -8,16 +9,16 @@
 namespace logchute {
 namespace {
 
-// A deleted file cannot be opened to test its reader's lock, so this uses the headers of the
-// deleted queue and the new queue.
+// Whether the deleted queue has no reader any more. The usual test is the reader's file lock, but a
+// deleted file cannot be opened to test it. So this uses the headers of the two queues.
 bool reader_is_gone(const mapped_queue& deleted, const mapped_queue& current) {
   using state = platform::robust_lock::state;
   const std::uint32_t reader = deleted.header().reader_pid.load();
   const state watcher = deleted.watcher();
   if (reader == 0 || watcher == state::abandoned) return true;
   if (watcher == state::held) return false;
-  // A live reader would read the new queue too, so another pid there means that the old reader has
-  // gone.
+  // If the deleted queue's reader were alive, it would be the new queue's reader too. So a
+  // different pid in the new queue means that the old reader has gone.
   const std::uint32_t successor = current.header().reader_pid.load();
   return successor != 0 && successor != reader;
 }
@@ -26,7 +27,8 @@ void copy_records(const mapped_queue& deleted, appender& into) {
   const wait_policy policy{queue_options{}};
   drain source(deleted, drain::without_lock{});
   byte_buffer copy;
-  // Scan the queue twice: the second scan gets a loss notice that did not fit in the full queue.
+  // Scan the deleted queue twice. If it was full, the notice that counts its lost records fits only
+  // after the first scan has made room. The second scan reads that notice.
   for (int rounds = 0; rounds < 2; rounds += source.caught_up() ? 1 : 0) {
     const std::optional<batch> next = source.take();
     if (!next) continue;

@@ -1,7 +1,10 @@
-// How a thread chooses between taking tickets (incrementing the counter) and only reading them.
+// Each record gets an order number, its "ticket", from a counter that all writers share. A thread
+// normally increments the counter. That is slow while many threads compete for it, so then they
+// only read it, and the processor's time stamp orders their records. This file chooses between the
+// two ways.
 //
-// All threads share the choice through header::read_tickets_until. A single thread that kept taking
-// tickets would keep taking the counter's cache line away from all threads that read it.
+// All threads share the choice through header::read_tickets_until. If even one thread kept
+// incrementing the counter, it would keep taking the counter's cache line away from all the others.
 #include "logchute/detail/kept_block.h"
 
 #include "shared/queue/mapped_queue.h"
@@ -12,8 +15,9 @@ namespace {
 // Competing threads only read the shared ticket counter. After this long they increment it again,
 // to find out whether they still compete.
 constexpr std::uint64_t reading_time_ms = 250;
-// A thread stops incrementing the ticket counter, and only reads it, if other writers get between
-// its tickets `many_interruptions` times within one millisecond and within `few_tickets` tickets.
+// An "interruption" is when another writer takes a ticket between two tickets of this thread. The
+// thread switches to only reading the counter if it has `many_interruptions` within one
+// millisecond, and the counter rises by at most `few_tickets` in that time.
 constexpr std::uint32_t many_interruptions = 32;
 constexpr std::uint64_t few_tickets = 16 * many_interruptions;
 

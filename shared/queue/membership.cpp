@@ -1,3 +1,7 @@
+// Registers a process as a writer of a queue. The process takes an id, and holds a file lock that
+// shows that the id's owner is alive. It also fills in a "slot": a row in the queue's table of
+// writers, with its name and pid. The slot also shows whether the process ended cleanly. If it did
+// not, a record later reports its death.
 #include "shared/queue/membership.h"
 
 #include <thread>
@@ -48,7 +52,9 @@ layout::owner_id membership::join() {
   }
   LOGCHUTE_CRASH_POINT("join.locked");
   if (!own_) {
-    slot_ = nullptr;  // with the id shared across forks, it would stay listed after its death
+    // Take no slot. The id that is shared across forks counts as alive until the parent and all its
+    // children have died, so the slot would still list this process after its death.
+    slot_ = nullptr;
     return family_->id;
   }
   list_self(own_->id);
@@ -167,7 +173,9 @@ bool membership::mark_crash(std::uint32_t cause) const {
 
 void membership::forget_survived_crash() {
   const bool is_marked = slot_ != nullptr && slot_->cause.load(relaxed) != 0;
-  // Other threads may log briefly while the process dies, so clear only a mark seen by two calls.
+  // The crash handler marks the slot with the cause of a crash. Other threads may still log for a
+  // moment while the process dies, so one call here does not prove that it has survived. Clear the
+  // mark only if the previous call, in an earlier second, saw it too.
   if (!crash_was_marked_.exchange(is_marked, relaxed) || !is_marked) return;
   if (layout::writer_slot* slot = own_slot()) slot->cause.store(0);
 }

@@ -1,3 +1,7 @@
+// Looks at a queue without becoming its reader, as `logchute dump` and `logchute stat` do. A live
+// reader may work on the queue at the same time. That reader "stamps" each record, which means that
+// it writes the record's sequence number into the queue. Once it has delivered the records, it
+// advances header::released and frees their blocks.
 #include "shared/queue/observer.h"
 
 #include <thread>
@@ -49,9 +53,10 @@ void visit_unannounced(const mapped_queue& queue, std::uint64_t seq,
   visit(notice.view());
 }
 
-// Copies the part of the batch that a live reader has not freed. If that reader has delivered
-// records since `released`, returns the sequence number after them, and otherwise 0. Those records
-// may be in the copy, but cannot be trusted.
+// Copies the records of the batch, except those in blocks that a live reader has freed. `released`
+// is the value of header::released when the scan began. If a reader has delivered more records
+// since then, this returns the sequence number after the last of them, and otherwise 0. The copy
+// may contain records below the returned number, but the caller must not trust them.
 std::uint64_t copy_undelivered(const mapped_queue& queue, block_watch& blocks, batch records,
                                std::uint64_t released, byte_buffer& copy,
                                const expand_function& expand) {
@@ -74,9 +79,10 @@ std::uint64_t copy_undelivered(const mapped_queue& queue, block_watch& blocks, b
 
 }  // namespace
 
-// A live reader may stamp and free blocks while this runs. Freed records are left out. If the
-// reader stamps records that we have numbered ourselves, we scan again, and skip those already
-// shown.
+// A live reader may stamp records and free blocks while this runs. Freed records are left out. For
+// records that have no stamp yet, this function works out the sequence numbers itself. If the
+// reader stamps those records meanwhile, its numbers may differ. So the function then scans again,
+// and skips the records that it has already shown.
 std::uint64_t visit_waiting(const mapped_queue& queue,
                             const std::function<void(std::string_view)>& visit,
                             const expand_function& expand) {

@@ -63,8 +63,8 @@ struct writer::impl {
   wait_policy policy;
 };
 
-// In a program that is its own collector, static initialisers run a second time in the collector.
-// A writer that is made there has no `impl_`, and discards its records.
+// A program can start a second copy of itself as its collector, and static initialisers then run in
+// that copy too. A writer that is made in the copy has no `impl_`, and discards its records.
 writer::writer(std::string_view queue, const queue_options& options)
     : impl_(platform::is_collector_copy() ? nullptr : std::make_unique<impl>(queue, options)) {}
 writer::writer(writer&&) noexcept = default;
@@ -204,7 +204,8 @@ void remove_queue(std::string_view name, bool force, const queue_options& option
     }
   }
   const mapped_queue queue = open_existing(name, options);
-  // With every owner's byte locked, nobody can join between the check and the deletion.
+  // Each reader or writer must lock one byte of this range to use the queue. While we hold the
+  // whole range, no process can start to use the queue between the checks below and the deletion.
   const auto alone = queue.lock(layout::lock_byte::owner(0), layout::owner_ids);
   if (!alone) {
     const queue_status status = status_of(queue);

@@ -1,3 +1,7 @@
+// A process's connection to a named queue. If the queue's file is deleted, the connection "moves":
+// it opens or creates a new file at the same path, and writes there. A collector "watches" a file
+// if it will tell the writers when that file is deleted. A fork_guard is a process-wide lock that
+// also makes fork() wait.
 #include "shared/queue/queue_connection.h"
 
 #include "shared/queue/carry_over.h"
@@ -12,7 +16,8 @@ namespace logchute {
 namespace {
 
 constexpr std::uint64_t retry_interval_ms = 1000;
-// How long report_bad_end() waits for a collector to watch this process. 0.1 ms is usually enough.
+// How long report_bad_end() waits until a collector has begun to monitor this process, so that it
+// can learn how the process ends. 0.1 ms is usually enough.
 constexpr std::chrono::milliseconds longest_wait_for_watcher{50};
 
 // How long a move to a new file waits while another process copies the old records there.
@@ -30,7 +35,8 @@ std::vector<std::weak_ptr<queue_connection>>& open_connections() {
   return *all;
 }
 
-// Runs at exit, to mark a clean end in connections that are never destroyed, as in a leaked sink.
+// Runs at exit, and records in each queue that this process has ended cleanly. A connection's
+// destructor does that too, but it never runs if the sink was leaked.
 void mark_exit_in_all_queues() {
   const platform::fork_guard guard;
   for (const auto& each : open_connections()) {
@@ -90,7 +96,8 @@ std::shared_ptr<queue_connection> queue_connection::open(const queue_name& name,
 }
 
 bool queue_connection::can_share(const queue_name& name, const queue_options& options) const {
-  // A forked child may have moved to a container of its own.
+  // A forked child may now run in another container, with another memory limit. It then needs a
+  // connection of its own.
   if (forks_ != platform::forks.load(relaxed) && memory_quota_for(options) != quota_) return false;
   return name.path == latest().queue.name().path && options.mode != open_mode::create &&
          requested_group(options) == options_.group &&

@@ -1,3 +1,8 @@
+// Lets the reader free the queue's blocks, and give their storage back to the system.
+//
+// A block's "word" is one atomic value with its state and its owner. An owner "claims" an unused
+// block before it fills or frees it. A writer holds a "lease" (exclusive use) on a block while it
+// appends to it. The "reserve" is the blocks that have storage only while they are needed.
 #include "shared/queue/reclaimer.h"
 
 #include <map>
@@ -11,8 +16,8 @@ namespace logchute {
 
 using layout::block_state;
 using layout::block_word;
-// The word of a block that the reader has claimed. If the current reader does not know such a
-// block, an earlier reader left it behind when it died.
+// The word of a block that the reader has claimed. A reader that dies can leave a block in this
+// state, and the next reader's sweep() then finds it.
 constexpr block_word readers_own(block_state::claimed, layout::reader_id);
 
 bool reclaimer::change(std::uint32_t block, block_word from, block_word to) {
@@ -42,7 +47,9 @@ void reclaimer::sweep() {
   const auto dead = [&](layout::owner_id id) {
     const auto [verdict, is_new] = verdicts.try_emplace(id);
     if (is_new && id >= layout::first_robust_id) {
-      robust_id::disown_if_unused(queue_, id);  // the next sweep will see the result
+      // Writers borrow such an id for one write at a time. If no write is using the id now, this
+      // releases its blocks, and the next sweep frees them.
+      robust_id::disown_if_unused(queue_, id);
     } else if (is_new) {
       verdict->second = !queue_.alive(id);
     }
@@ -114,7 +121,8 @@ void reclaimer::trim_reserve(bool even_if_busy) {
   if (!table_given_back_ && used_reserve_ == 0) table_given_back_ = give_back_reserve_table(queue_);
 }
 
-// Frees the storage of never-used blocks, which get storage if a writer calls mlockall().
+// Frees the storage of blocks that have never been used. They normally have none, but the kernel
+// allocates storage for the whole mapped file if a writer calls mlockall().
 void reclaimer::trim_unbacked_blocks() {
   const layout::geometry& geometry = queue_.geometry();
   const auto stray = [&] {

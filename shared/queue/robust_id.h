@@ -1,9 +1,12 @@
-// An owner id that a thread borrows for one write.
+// An owner id that a thread borrows for one write. Each block of the queue that a writer is using
+// holds such an id, so that the block can be released if the writer dies.
 //
-// Some writers cannot rely on a lock on the queue's file. A worker that was forked after setuid or
-// chroot cannot open the file, and on overlayfs a lock ends when the application closes its
-// descriptors. So each robust id is guarded by a robust_lock instead. If the lock's holder dies,
-// the next thread to take the lock first releases the blocks that are still owned by that id.
+// Usually, a writer shows that it is alive by holding a lock on the queue's file. Some writers
+// cannot rely on that lock. A worker that was forked after setuid or chroot cannot open the file,
+// and on overlayfs a lock ends when the application closes its descriptors. These writers borrow a
+// "robust id", which is guarded by a robust_lock (a lock in shared memory that shows when its
+// holder has died). If the holder dies, the next thread to take the lock first releases the blocks
+// that are still owned by that id.
 #pragma once
 
 #include <optional>

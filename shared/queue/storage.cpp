@@ -1,3 +1,10 @@
+// Gives the storage of a queue's unused blocks back to the system. The "primary" blocks are the
+// first blocks, which get storage when the queue is opened. The first few of them are "spare": only
+// error records may use them. The other blocks, the "reserve", get storage when they are needed.
+//
+// Each block has a row in a table, with its state and its owner. To "claim" a block is to become
+// its owner. Each block also has a "taken bit" in a bitmap, and writers skip blocks whose bit is
+// set.
 #include "shared/queue/storage.h"
 
 #include <vector>
@@ -37,7 +44,8 @@ void give_back_all_storage(const mapped_queue& queue, layout::owner_id owner) {
   if (!platform::mapping::can_give_back()) return;
   const layout::geometry& geometry = queue.geometry();
   std::vector<std::uint32_t> unused;
-  // This many spare blocks keep their storage for errors, and as many blocks for other records.
+  // Two groups of `kept` blocks keep their storage, in case the file system is full later: spare
+  // blocks for error records, and ordinary blocks for all other records.
   const auto kept = static_cast<std::uint32_t>(
       queue.marked_deleted() ? 0 : std::max<std::uint64_t>(128 * KiB / geometry.block_size, 1));
   const std::uint32_t end = queue.back_table() ? geometry.blocks : geometry.primary_blocks;

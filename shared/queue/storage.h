@@ -7,8 +7,9 @@
 
 namespace logchute {
 
-// Gives back the storage of each unused block in `blocks`, which must be in rising order. A block
-// is claimed for `owner` during that, so writers may keep running.
+// Gives back the storage of each unused block in `blocks`, which must be in rising order.
+// Meanwhile, the block is marked as owned by `owner`. No writer can then take it, so writers may
+// keep running.
 void give_back_storage(const mapped_queue& queue, std::span<const std::uint32_t> blocks,
                        layout::owner_id owner);
 
@@ -17,8 +18,9 @@ void give_back_storage(const mapped_queue& queue, std::span<const std::uint32_t>
 // their storage, in case the file system is full by then.
 void give_back_all_storage(const mapped_queue& queue, layout::owner_id owner);
 
-// The reader calls this to give back the storage of the reserve's rows in the block table. It does
-// nothing, and returns false, if the reserve is in use or a writer may still use this file.
+// The "reserve" is the blocks that have storage only while they are needed. The reader calls this
+// to give back the storage of their rows in the table of block states. It does nothing, and returns
+// false, if the reserve is in use or a writer may still use this file.
 bool give_back_reserve_table(const mapped_queue& queue);
 
 }  // namespace logchute

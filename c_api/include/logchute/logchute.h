@@ -47,9 +47,9 @@ typedef struct logchute_sink logchute_sink;
 
 // What a log call does when the queue is full.
 enum {
-  LOGCHUTE_WAIT,   // wait up to max_wait_ms while a collector runs, then refuse and count
+  LOGCHUTE_WAIT,   // wait up to max_wait_ms while a collector runs, then act as LOGCHUTE_DROP
   LOGCHUTE_BLOCK,  // wait for as long as it takes
-  LOGCHUTE_DROP    // never wait: refuse and count
+  LOGCHUTE_DROP    // never wait: drop the record, and count it in logchute_refused()
 };
 
 typedef struct logchute_options {
@@ -195,8 +195,8 @@ typedef struct logchute_call {
   const char* function;
   const logchute_field* fields;
   size_t field_count;
-  // What the message was made from, for `logchute count --by template`. By default it is the format
-  // of logchute_writef().
+  // The format string that the message was made from. `logchute count --by template` groups records
+  // by it. If it is NULL, logchute_writef() uses its own format.
   const char* message_template;
   int64_t time_ns;  // since 1970; 0 is now
   uint64_t thread;  // 0 is the calling thread

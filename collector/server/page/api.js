@@ -1,7 +1,8 @@
 // Talks to the collector, as docs/protocol.md describes.
 
-// Remove the token from the address at once, so that the address is safe to share. Local storage
-// lets other tabs use the token. It belongs to this port, whereas a cookie would go to every port.
+// Remove the access token from the page's address at once, so that the address is safe to share.
+// The token is kept in local storage, where other tabs can use it. Local storage is private to this
+// port, whereas the browser would send a cookie to every port of the host.
 const givenToken = new URLSearchParams(location.hash.slice(1)).get("token");
 history.replaceState(null, "", location.pathname + location.search);
 window.addEventListener("hashchange", () => location.reload());
@@ -20,7 +21,7 @@ let tokenIsStored = !givenToken;
 
 export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
-// The collector has answered, and has said no.
+// The collector has answered a request with an HTTP error status.
 export class Refusal extends Error {
   constructor(status, why) {
     super(why.trim());
@@ -36,7 +37,8 @@ export async function get(path, parameters, signal) {
     headers: { Authorization: `Bearer ${encodeURIComponent(token)}` },
   });
   if (!answer.ok) throw new Refusal(answer.status, await answer.text());
-  // A link with a wrong token must not replace the right one.
+  // Store the token only now that the collector has accepted it. Otherwise a link with a wrong
+  // token would replace the stored, correct token.
   if (!tokenIsStored) withStorage((storage) => storage.setItem("token", token));
   tokenIsStored = true;
   return answer;
@@ -52,6 +54,7 @@ export function parseJson(text) {
 
 export const millisecondsOf = (ns) => Number(BigInt(ns) / 1_000_000n);
 
-// A record's "place" names it, in requests to the collector and in the page's address.
+// A record's "place" is its queue's id and its sequence number. It identifies the record in
+// requests to the collector and in the page's address.
 export const placeOf = (record) => `${record.queue}-${record.seq}`;
 export const placeAfter = (record) => `${record.queue}-${record.seq + (record.lost ? 0 : 1)}`;

@@ -3,7 +3,8 @@
 
 export const byId = (id) => document.getElementById(id);
 
-// Spells out the characters that are invisible, or that would reorder the text around them.
+// Replaces each character that is invisible, or that would reorder the text around it, with an
+// escape such as \x1b.
 export function inert(text) {
   return text.replace(/(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
     const code = character.charCodeAt(0).toString(16);

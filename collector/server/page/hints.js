@@ -23,7 +23,8 @@ export function noteKeys(records) {
   if (knownKeys.size > before || !byId("keys").firstChild) suggestKeys();
 }
 
-// How many pairs of neighbouring letters two names share, as a part of the longer name.
+// Measures how similar two names are: the number of pairs of neighbouring letters that they share,
+// divided by the length of the longer name.
 function likeness(first, second) {
   const [a, b] = [first, second].map((name) => ` ${name.toLowerCase()} `);
   const shared = [...a].filter((_, i) => i > 0 && b.includes(a.slice(i - 1, i + 1)));

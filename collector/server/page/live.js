@@ -2,11 +2,14 @@
 
 import { Refusal, get, parseJson, sleep } from "./api.js";
 
-// The list draws this many ordinary records at once after a quiet time, and as many errors.
+// After a quiet time, the list may draw this many ordinary records at once, and the same number of
+// errors. If more records wait, the oldest are skipped.
 const BURST_ROWS = 1000;
-const ROWS_A_TICK = 100; // the average limit, once a burst is used up
+// Each tick() allows this many more rows of each kind, until BURST_ROWS are allowed again.
+const ROWS_A_TICK = 100;
 
-// Errors and the collector's own warnings, such as loss notices, are never skipped.
+// Matches errors and the collector's own warnings, such as loss notices. These lines have their own
+// limit on rows, so they are still drawn when ordinary lines are skipped.
 const IMPORTANT =
   /^ *\{"seq":\d+,"time":"[^"]*","level":"(?:error|critical|warning","logger":"logchute)"/;
 // The mark that the collector appends when it sends only the start of a large message.
@@ -23,7 +26,8 @@ function parseRecord(line) {
   return record;
 }
 
-// Lines wait as text, and only those that are drawn are parsed. That is what keeps a flood cheap.
+// Lines wait as text, and only the lines that are drawn are parsed. So a very high rate of records
+// costs little.
 export class LiveRecords {
   waiting = 0;
   #recent = []; // lines
@@ -50,8 +54,9 @@ export class LiveRecords {
     }
   }
 
-  // Each item is a record, or the number of records that are skipped at that place. If there are
-  // too many errors to draw, `continues` is false: the items are then only the end of the log.
+  // Returns the items to draw. Each is a record, or the number of records that were skipped at that
+  // place. `continues` is false if there were too many errors to keep. The items then do not follow
+  // on from the rows already drawn, so the caller must replace those rows.
   take() {
     this.#skipAllBut(this.#room.recent, this.#room.important);
     const items = [

@@ -26,7 +26,8 @@ class context {
   ~context() { detail::this_thread.context.end(value_); }
 
  private:
-  // When the thread ends, this releases the values of any scopes that have moved to other threads.
+  // A context may be destroyed on another thread, or outlive the thread that made it. So when a
+  // thread ends, this gives up the thread's references to any values that it still has.
   struct thread_end {
     ~thread_end() { detail::this_thread.context.clear(); }
   };

@@ -20,8 +20,9 @@ namespace logchute {
 
 class level_listener {
  public:
-  // Applies the overrides in force before it returns. Does nothing for a sink that is using its
-  // fallback. Throws std::system_error if it cannot start a thread.
+  // Applies the current overrides before it returns. Does nothing if the sink could not open its
+  // queue, and so logs to sink_options::fallback. Throws std::system_error if it cannot start a
+  // thread.
   explicit level_listener(std::shared_ptr<sink> source) : sink_(std::move(source)) {
     if (!sink_->fallback_) watch_.start(*sink_->writer_, {registered, level_of, set_level});
   }

@@ -10,7 +10,8 @@ namespace logchute::detail {
 struct line_pattern {
   // These flags are stored in the queue, so their values must not change.
   static constexpr std::uint8_t utc = 1;
-  // Some versions of spdlog write "Sept", and some pad %D as if it had ten characters.
+  // The next two flags imitate some versions of spdlog. With long_september, %b gives "Sept", not
+  // "Sep". With wide_date, %D is padded as if it had ten characters, not eight.
   static constexpr std::uint8_t long_september = 2;
   static constexpr std::uint8_t wide_date = 4;
 
@@ -36,8 +37,8 @@ struct sample_call {
   const char* function;
 };
 
-// Whether the collector knows every flag in the pattern. It cannot print the time since the last
-// record.
+// Whether the collector can format lines with this pattern. It cannot if the pattern is empty,
+// prints the time since the last record, gives %& a width, or has too many % flags.
 bool collector_can_apply(std::string_view pattern);
 // Whether clones of a formatter with this pattern, on other threads, would write the same lines.
 bool is_stateless(std::string_view pattern);

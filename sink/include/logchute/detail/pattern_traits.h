@@ -22,7 +22,8 @@ LOGCHUTE_ALWAYS_INLINE bool has_mdc() {
 #endif
 }
 
-// Appends this thread's MDC keys and values, each after its size in 4 bytes.
+// Appends the keys and values of this thread's MDC (spdlog's mapped diagnostic context). Each key
+// and each value is preceded by its size, in 4 bytes.
 inline void append_mdc([[maybe_unused]] spdlog::memory_buf_t& out) {
 #if SPDLOG_VERSION >= 11400 && !defined(SPDLOG_NO_TLS)
   for (const auto& pair : spdlog::mdc::get_context()) {
@@ -45,7 +46,7 @@ inline bool collector_writes_the_same(const line_pattern& pattern, const spdlog:
   for (unsigned i = 0; i < 14; ++i) {
     const std::string_view text = std::string_view(long_text).substr(0, i * i * i % 71);
     const sample_call call{1'704'067'200 + std::int64_t{i} * (32 * 86'400 + 2 * 3600 + 61),
-                           i * i * i * i * i * 1000,  // some clocks have no finer digits
+                           i * i * i * i * i * 1000,  // some clocks count only microseconds
                            static_cast<std::uint8_t>(i % 7),
                            std::size_t{1} << 2 * i,
                            text.substr(0, 3 * i),
