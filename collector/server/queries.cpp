@@ -118,17 +118,17 @@ std::string json_of(const count_row& row) {
 std::string count(const stored_records& stored, const filter& matching,
                   const count_request& grouping, std::uint64_t top) {
   record_counter counter(grouping);
-  stored.count(matching, counter);
+  const std::string shortfall = stored.count(matching, counter);
   std::deque<std::string> rows;
   for (const count_row& row : counter.rows(top)) rows.push_back(json_of(row));
   const record_counter::totals& total = counter.total();
-  return answer_of(stored,
-                   {{"groups", counter.group_count()},
-                    {"records", total.records},
-                    {"lost", total.lost},
-                    {"forgotten", total.forgotten},
-                    {"undercount", total.error}},
-                   "rows", rows);
+  boost::json::object members{{"groups", counter.group_count()},
+                              {"records", total.records},
+                              {"lost", total.lost},
+                              {"forgotten", total.forgotten},
+                              {"undercount", total.error}};
+  if (!shortfall.empty()) members["note"] = shortfall;
+  return answer_of(stored, std::move(members), "rows", rows);
 }
 
 // Counts for `logchute count`. The answer is binary, since that command adds up several sources,

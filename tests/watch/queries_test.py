@@ -1,6 +1,7 @@
 """/search, /counts and /coverage, from history and from a journal."""
 
 import json
+import random
 import signal
 import unittest
 from urllib.parse import urlencode
@@ -142,6 +143,14 @@ class QueriesTest(StreamTest):
         self.site.send(*numbered(5, 10))
         self.site.run("flush")
         self.assertEqual(self.ask("/counts")["records"], 105)
+
+    def test_a_count_says_so_if_the_journal_has_dropped_old_records(self):
+        self.site.collect(*self.journal, "--journal-size", "2MiB")
+        self.assertNotIn("note", self.ask("/counts"))
+        noise = random.Random(1)
+        self.site.send(*(noise.randbytes(500).hex().encode() for _ in range(8000)))
+        self.site.run("flush")
+        self.assertIn("reaches back only to record", self.ask("/counts").get("note", ""))
 
     def test_a_wrong_parameter_is_refused_with_its_cure(self):
         self.site.collect()
