@@ -28,8 +28,13 @@ class chunk_search::scan {
     if (search_.intervals_) {
       for (const row_groups::group& each : group_rows()) {
         const stored_chunk::origin& origin = chunk_.origins()[each.first.origin];
-        const bool is_plain = templates_[origin.stored_template].grouping.needs_no_values();
-        is_plain ? append_example(origin, each.time_ns, records->bytes) : rebuilt.add(each.first);
+        if (templates_[origin.stored_template].grouping.needs_no_values()) {
+          record example = example_of(origin);
+          example.header.time_ns = each.time_ns;
+          append_record(records->bytes, example);
+        } else {
+          rebuilt.add(each.first);
+        }
         result.weights.push_back(each.count);
       }
       return result;
@@ -64,12 +69,6 @@ class chunk_search::scan {
     example.header.level = layout.record_level;
     example.extras = layout.extras;
     return example;
-  }
-
-  void append_example(const stored_chunk::origin& origin, std::int64_t time_ns, byte_buffer& out) {
-    record example = example_of(origin);
-    example.header.time_ns = time_ns;
-    append_record(out, example);
   }
 
   bool may_have_match(const stored_chunk::origin& origin) {

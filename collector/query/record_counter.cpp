@@ -7,6 +7,7 @@
 #include <atomic>
 #include <span>
 
+#include "collector/journal/column_format.h"
 #include "collector/query/masked_message.h"
 #include "collector/records/filter.h"
 #include "collector/render/json.h"
@@ -221,34 +222,22 @@ std::string record_counter::save() const {
   return saved;
 }
 
-void record_counter::add_saved(std::string_view saved) {
-  const auto require = [](bool is_right) {
-    if (!is_right) throw error("the collector's counts are incomplete; try again");
-  };
-  const auto take = [&](std::string_view& from, std::uint64_t size) {
-    require(size <= from.size());
-    const std::string_view taken = from.substr(0, static_cast<std::size_t>(size));
-    from.remove_prefix(taken.size());
-    return taken;
-  };
-  const auto number = [&] {
-    const std::optional<std::uint64_t> value = take_varint(saved);
-    require(value.has_value());
-    return value.value_or(0);
-  };
+void record_counter::add_saved(std::string_view saved) try {
   for (auto* each : {&total_.records, &total_.lost, &total_.forgotten, &total_.error}) {
-    *each += number();
+    *each += take_number(saved);
   }
-  for (column& each : columns_) each.seen |= number() != 0;
-  for (std::uint64_t left = number(); left != 0; --left) {
-    std::string_view id = id_ = take(saved, number());
-    take(id, sizeof(std::int64_t));
+  for (column& each : columns_) each.seen |= take_number(saved) != 0;
+  for (std::uint64_t left = take_number(saved); left != 0; --left) {
+    std::string_view id = id_ = take_bytes(saved, take_number(saved));
+    take_bytes(id, sizeof(std::int64_t));
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      take(id, load<std::uint16_t>(take(id, sizeof(value_header)).data()));
+      take_bytes(id, load<std::uint16_t>(take_bytes(id, sizeof(value_header)).data()));
     }
-    source_ = take(saved, number());
-    add_to_group(number());
+    source_ = take_bytes(saved, take_number(saved));
+    add_to_group(take_number(saved));
   }
+} catch (const damaged_columns&) {
+  throw error("the collector's counts are incomplete; try again");
 }
 
 void record_counter::write_json(const count_row& row, output& out) const {

@@ -188,16 +188,14 @@ void classified_batch::choose_from(const record_group& from, const interest& wan
     if (after != nullptr && item.seq() < after->next[from.rank]) continue;
     if (before != nullptr && item.seq() >= before->next[from.rank]) continue;
     const record decoded = decode(item);
-    bool searched = true;
     try {
       if (!from.loss && !wanted.matching.admits_content(decoded)) continue;
     } catch (const search_too_costly&) {
-      searched = false;
-    }
-    if (!searched) {
       chosen_.push_back(notice_for(decoded, from.rank));
-    } else if (wanted.part && from.large && !from.loss &&
-               wanted.part->of(decoded.message).size() != decoded.message.size()) {
+      continue;
+    }
+    if (wanted.part && from.large && !from.loss &&
+        wanted.part->of(decoded.message).size() != decoded.message.size()) {
       chosen_.push_back(part_of(decoded, *wanted.part));
     } else {
       extend(chosen_, item.bytes(), records_in(decoded), from.rank, from.large);
@@ -227,14 +225,13 @@ entry_run classified_batch::notice_for(const record& unsearched, priority rank) 
 // Returns a record that has only `range` of the message. It is a copy, so that a few bytes do not
 // keep a large record in memory.
 entry_run classified_batch::part_of(const record& item, const byte_range& range) const {
-  const std::string_view part = range.of(item.message);
   const std::string marker = fmt::format(" [bytes {} of {}; logchute show {}{}]", range.text(),
                                          item.message.size(), item.seq, options_.queue_option);
   field_list fields;
   each_field(item, [&](const field& each) { fields.add(each); });
   std::string extras;
   append_extra(extras, extra_tag::fields, fields.finish());
-  const std::string message = std::string(part) + marker;
+  const std::string message = std::string(range.of(item.message)) + marker;
   record shortened = item;
   shortened.extras = extras;
   shortened.message = message;
