@@ -6,11 +6,10 @@
 namespace logchute {
 
 void make_folders_for(const std::string& file) {
-  const std::filesystem::path folder = to_path(file).parent_path();
-  if (is_windows_device(file)) return;
-  if (folder.empty() || platform::inspect(to_utf8(folder))) return;
+  const std::string folder = to_utf8(to_path(file).parent_path());
+  if (is_windows_device(file) || folder.empty() || platform::inspect(folder)) return;
   std::error_code failure;
-  platform::make_folders(to_utf8(folder), failure);
+  platform::make_folders(folder, failure);
   if (!failure) return;
   check_folders_for(file);
   throw error("cannot open " + file + ": its folder cannot be made: " + failure.message());

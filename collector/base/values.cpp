@@ -45,11 +45,8 @@ std::uint64_t parse_count(std::string_view text) {
 }
 
 bool parse_boolean(std::string_view text) {
-  bool value = false;
-  if (!absl::SimpleAtob({text.data(), text.size()}, &value)) {
-    throw error('"' + std::string(text) + "\" is neither true nor false; write one of those");
-  }
-  return value;
+  if (bool value = false; absl::SimpleAtob({text.data(), text.size()}, &value)) return value;
+  throw error('"' + std::string(text) + "\" is neither true nor false; write one of those");
 }
 
 std::chrono::nanoseconds parse_duration_with_unit(std::string_view text) {

@@ -32,9 +32,7 @@ std::vector<int> forwarded_signals() {
 // Stops this process after Ctrl-Z has stopped the child, since the shell takes the terminal back
 // only then. Without a terminal there is no job control, so collecting goes on.
 void suspend_if_on_terminal() {
-  const int terminal = ::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (terminal < 0) return;
-  ::close(terminal);
+  if (unique_descriptor(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)).get() < 0) return;
   ::signal(SIGTSTP, SIG_DFL);
   ::raise(SIGTSTP);
   catch_signal(SIGTSTP);

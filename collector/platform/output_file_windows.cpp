@@ -21,6 +21,10 @@ constexpr std::uint64_t end_of_file = UINT64_MAX;  // the offset with which Writ
 bool is_device(const std::string& path) { return long_path(path).starts_with(LR"(\\.\)"); }
 file_state device_state(const std::string& path) { return {.id = {0, hash(path)}}; }
 
+bool is_disk_file(std::intptr_t handle) {
+  return handle != -1 && ::GetFileType(as_handle(handle)) == FILE_TYPE_DISK;
+}
+
 file_state state_of(const BY_HANDLE_FILE_INFORMATION& status) {
   return {id_of(status), size_of(status),
           (status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0};
@@ -104,17 +108,12 @@ output_file output_file::standard_stream(int number, const std::string& name) {
 
 // Unlocks explicitly, since Windows may release a closed file's locks late.
 output_file::~output_file() {
-  if (handle_ == -1) return;
   OVERLAPPED place = at_offset(claimed_byte);
-  if (::GetFileType(as_handle(handle_)) == FILE_TYPE_DISK) {
-    ::UnlockFileEx(as_handle(handle_), 0, 1, 0, &place);
-  }
+  if (is_disk_file(handle_)) ::UnlockFileEx(as_handle(handle_), 0, 1, 0, &place);
 }
 
 file_state input_file::state() const {
-  if (handle_ == -1 || ::GetFileType(as_handle(handle_)) != FILE_TYPE_DISK) {
-    return device_state(name_);
-  }
+  if (!is_disk_file(handle_)) return device_state(name_);
   return state_of(information_of(as_handle(handle_), name_));
 }
 

@@ -26,10 +26,8 @@ bool is_from_terminal(int number, [[maybe_unused]] const siginfo_t& origin) {
   return origin.si_code == SI_KERNEL;
 #else
   // macOS does not say who sent the signal, so assume the terminal if we are in the foreground.
-  const int terminal = ::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  const bool in_front = terminal >= 0 && ::tcgetpgrp(terminal) == ::getpgrp();
-  if (terminal >= 0) ::close(terminal);
-  return in_front;
+  const unique_descriptor terminal(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  return terminal.get() >= 0 && ::tcgetpgrp(terminal.get()) == ::getpgrp();
 #endif
 }
 

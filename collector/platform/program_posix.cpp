@@ -36,9 +36,8 @@ int run_program(int count, char** values, program body) {
 void tell_service_manager(readiness state) {
   constexpr std::array<std::string_view, 3> messages{"READY=1", "RELOADING=1", "STOPPING=1"};
   const std::string path = environment("NOTIFY_SOCKET");
-  sockaddr_un address{};
+  sockaddr_un address{.sun_family = AF_UNIX};
   if (path.empty() || path.size() >= sizeof address.sun_path) return;
-  address.sun_family = AF_UNIX;
   path.copy(address.sun_path, path.size());
   if (path.front() == '@') address.sun_path[0] = '\0';  // the abstract namespace
 

@@ -59,15 +59,13 @@ std::optional<run_queue> run_queue::try_lock(configuration wanted) {
   return run_queue(std::move(wanted), std::move(*lock));
 }
 
-void run_queue::drain() const {
-  try {
-    collector draining(wanted_.queues.front());
-    draining.start();
-    other_users_queues(wanted_.queues.front()).add_to(draining);
-    draining.finish([] { return true; });
-  } catch (const error& failure) {
-    report(failure.what());
-  }
+void run_queue::drain() const try {
+  collector draining(wanted_.queues.front());
+  draining.start();
+  other_users_queues(wanted_.queues.front()).add_to(draining);
+  draining.finish([] { return true; });
+} catch (const error& failure) {
+  report(failure.what());
 }
 
 void run_queue::clean_up() const {
