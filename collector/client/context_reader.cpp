@@ -24,8 +24,7 @@ class context_reader {
         asked_(request),
         options_(options),
         to_(to),
-        matching_(request.wanted),
-        window_(options, matching_, to) {}
+        window_(options, request.wanted, to) {}
 
   // Restores the caller's request, except for its cursor. The reader works on that request and not
   // on a copy, so that the caller always sees the latest cursor.
@@ -49,6 +48,8 @@ class context_reader {
 
  private:
   using mode = context_window::mode;
+  // Ends one request. A plain stop_reading comes from the caller's handler, and ends them all.
+  struct stop_request : stop_reading {};
 
   // Moves the cursor to just before the first match, or to the end if there is none.
   bool find_match() try {
@@ -109,7 +110,7 @@ class context_reader {
   }
 
   // Returns false if visit() stopped the reading.
-  bool read(function_ref<void(std::uint64_t, const entry&)> visit) {
+  bool read(function_ref<void(std::uint64_t, const entry&)> visit) try {
     record_handler handler = to_;
     handler.on_records = [&](std::uint64_t queue, std::string_view plain_entries) {
       for (const entry each : entries(plain_entries)) visit(queue, each);
@@ -118,19 +119,15 @@ class context_reader {
     handler.on_note = [&](const std::string& note) {
       if (std::exchange(last_note_, note) != note) to_.on_note(note);
     };
-    stopped_ = false;
-    try {
-      source_.read(request_, handler);
-    } catch (const stop_reading&) {
-      if (!stopped_) throw;
-    }
-    return !stopped_;
+    source_.read(request_, handler);
+    return true;
+  } catch (const stop_request&) {
+    return false;
   }
 
   [[noreturn]] void stop_before(std::uint64_t queue, std::uint64_t seq) {
     move_cursor(request_.after, queue, seq);
-    stopped_ = true;
-    throw stop_reading();
+    throw stop_request();
   }
 
   static void move_cursor(cursor& moved, std::uint64_t queue, std::uint64_t seq) {
@@ -151,10 +148,8 @@ class context_reader {
   subscription asked_;
   const context_options& options_;
   const record_handler& to_;
-  const filter matching_;
   context_window window_;
   std::string last_note_;
-  bool stopped_ = false;
   bool has_no_queue_ = false;
 };
 

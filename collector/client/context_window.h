@@ -35,9 +35,9 @@ class context_window {
     printed,       // an earlier run has printed it if needed, so pass nothing on
   };
 
-  // The filter and the handler must outlive the window.
-  context_window(const context_options& options, const filter& matching, const record_handler& to)
-      : options_(options), matching_(matching), to_(to) {}
+  // The handler must outlive the window.
+  context_window(const context_options& options, const criteria& wanted, const record_handler& to)
+      : options_(options), matching_(wanted), to_(to) {}
 
   void add(std::uint64_t queue_identity, const entry& each, mode how);
   // Call this if the next record does not follow the last one.
@@ -65,7 +65,7 @@ class context_window {
   void limit_memory();
 
   const context_options options_;
-  const filter& matching_;
+  const filter matching_;
   const record_handler& to_;
 
   std::list<scope_state> scopes_;  // the one with the newest record is last

@@ -34,12 +34,15 @@ struct source_piece {
 };
 
 struct source_state {
-  enum class phase : std::uint8_t { connecting, earlier_records, new_records, ended };
+  enum class phase : std::uint8_t { connecting, earlier_records, new_records, ended, failed };
 
   phase now = phase::connecting;
   std::deque<source_piece> pieces;
   std::size_t memory = 0;
   bool separator_due = false;
+
+  [[nodiscard]] bool has_ended() const { return now == phase::ended || now == phase::failed; }
+  [[nodiscard]] bool is_finished() const { return has_ended() && pieces.empty(); }
 };
 
 class merged_reader {
@@ -78,8 +81,8 @@ class merged_reader {
         from.memory -= piece.memory();
         from.pieces.pop_front();
         changed_.notify_all();
-      } else if (std::ranges::all_of(states_, is_finished)) {
-        return !failed_;
+      } else if (std::ranges::all_of(states_, &source_state::is_finished)) {
+        return std::ranges::count(states_, phase::failed, &source_state::now) == 0;
       } else if (std::exchange(has_paused, !has_paused)) {
         changed_.wait_for(lock, 50ms);
       } else {
@@ -102,10 +105,6 @@ class merged_reader {
 
   // On the caller's thread -----------------------------------------------------------------------
 
-  static bool is_finished(const source_state& source) {
-    return source.now == phase::ended && source.pieces.empty();
-  }
-
   static std::int64_t next_time(const source_piece& piece) {
     return decode(*entries(std::string_view(piece.bytes).substr(piece.passed_on))).header.time_ns;
   }
@@ -127,7 +126,7 @@ class merged_reader {
 
   // Whether `other` may still give a record that is older than the next one of `ready`.
   [[nodiscard]] bool waits_for(const source_state& ready, const source_state& other) const {
-    if (!other.pieces.empty() || other.now == phase::ended) return false;
+    if (!other.pieces.empty() || other.has_ended()) return false;
     const steady_clock::time_point now = steady_clock::now();
     if (other.now == phase::connecting) return now < started_ + longest_wait_for_answer;
     return other.now == phase::earlier_records ||
@@ -154,24 +153,18 @@ class merged_reader {
   // On a source's thread -------------------------------------------------------------------------
 
   void read_source(std::size_t index, const record_source& source, subscription request,
-                   const context_options& context) {
-    bool ended_well = true;
-    try {
-      const bool follow = std::exchange(request.follow, false);
-      request.ordered = true;
-      read_earlier(index, source, request, context, follow);
-      request.follow = true;
-      if (follow) read_new(index, source, request, context);
-    } catch (const platform::output_closed&) {
-      ended_well = true;  // the caller's thread notices that too
-    } catch (const std::exception& failure) {
-      push(index, {kind::note, 0, failure.what()});
-      ended_well = false;
-    }
-    const platform::mutex_lock lock(mutex_);
-    states_[index].now = phase::ended;
-    failed_ |= !ended_well;
-    changed_.notify_all();
+                   const context_options& context) try {
+    const bool follow = std::exchange(request.follow, false);
+    request.ordered = true;
+    read_earlier(index, source, request, context, follow);
+    request.follow = true;
+    if (follow) read_new(index, source, request, context);
+    advance(index, phase::ended);
+  } catch (const platform::output_closed&) {
+    advance(index, phase::ended);  // the caller's thread notices that too
+  } catch (const std::exception& failure) {
+    push(index, {kind::note, 0, failure.what()});
+    advance(index, phase::failed);
   }
 
   // The earlier records have a request of their own, so that the merge knows where they end.
@@ -245,7 +238,6 @@ class merged_reader {
   std::condition_variable changed_;
   std::vector<source_state> states_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
-  bool failed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace

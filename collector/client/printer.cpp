@@ -31,17 +31,20 @@ std::string_view without_line_end(std::string_view line) {
 
 }  // namespace
 
-printer::printer(format style, output::write_callback write, const pattern* highlight)
-    : style_(style),
+printer::printer(const print_options& options, output::write_callback write)
+    : options_(options),
       terminal_(platform::output_is_terminal()),
       color_(platform::environment("NO_COLOR").empty() && platform::environment("TERM") != "dumb"),
-      highlight_(highlight),
-      renderer_(style),
-      out_(std::move(write)) {}
+      renderer_(options.style),
+      out_(std::move(write)) {
+  if (!options.text_pattern.empty()) line_pattern_.emplace(options.text_pattern);
+}
 
 void printer::print(std::uint64_t queue_identity, std::string_view plain_entries,
                     std::string_view origin) {
-  if (!terminal_ && !shows_fields_ && !shows_process_ && !line_pattern_ && origin.empty()) {
+  const bool adds_text =
+      options_.style != format::json && (options_.shows_fields || options_.shows_process);
+  if (!terminal_ && !adds_text && !line_pattern_ && origin.empty()) {
     return renderer_.render_all(plain_entries, out_);
   }
   if (queue_identity != 0 && std::exchange(queue_identity_, queue_identity) != queue_identity) {
@@ -49,7 +52,7 @@ void printer::print(std::uint64_t queue_identity, std::string_view plain_entries
   }
   for (const entry each : entries(plain_entries)) {
     const record item = decode(each);
-    if (style_ == format::json) {
+    if (options_.style == format::json) {
       print_json(item, origin);
       continue;
     }
@@ -59,7 +62,7 @@ void printer::print(std::uint64_t queue_identity, std::string_view plain_entries
 }
 
 void printer::print_separator() {
-  if (style_ != format::json) out_.append("--\n");
+  if (options_.style != format::json) out_.append("--\n");
 }
 
 // The result is valid until scratch_ changes.
@@ -74,19 +77,19 @@ void printer::print_labels(const record& item, std::string_view origin) {
   const auto print_label = [&](const std::string& text) {
     terminal_ ? print_colored(text, label_color) : out_.append(text);
   };
-  if (terminal_ && shows_lateness_ && item.lost == 0) {
+  if (terminal_ && options_.shows_lateness && item.lost == 0) {
     if (item.seq < newest_seq_) print_label("(late) ");
     newest_seq_ = std::max(newest_seq_, item.seq);
   }
   if (!origin.empty()) print_label(fmt::format("[{}] ", printable(origin)));
-  if (shows_process_ && item.lost == 0) {
+  if (options_.shows_process && item.lost == 0) {
     print_label(fmt::format("[{}:{}] ", printable(item.process), item.header.pid));
   }
 }
 
 void printer::print_raw(const record& item) {
   std::string fields;
-  if (shows_fields_) append_unshown_fields(item, fields);
+  if (options_.shows_fields) append_unshown_fields(item, fields);
   const std::string_view whole = render_line(item);
   const std::string_view line = without_line_end(whole);
   out_.append(line);
@@ -113,11 +116,11 @@ void printer::print_text(const record& item) {
     const std::string_view line = without_line_end(render_line(item));
     const std::size_t message_at = std::min(line.rfind(item.message), line.size());
     print_line(line, {}, line.substr(message_at, item.message.size()), severity);
-  } else if (style_ == format::text && item.has_line) {
+  } else if (options_.style == format::text && item.has_line) {
     const record_details details = details_of(item);
     print_line(without_line_end(details.line), details.color, item.message, severity);
   } else {
-    if (style_ == format::text) {
+    if (options_.style == format::text) {
       scratch_.resize(renderer::prefix_limit(item));
       char* level_at = nullptr;
       const char* const end = renderer_.put_prefix(scratch_.data(), item, &level_at);
@@ -125,7 +128,7 @@ void printer::print_text(const record& item) {
     }
     print_highlighted(item.message);
   }
-  if (shows_fields_) {
+  if (options_.shows_fields) {
     scratch_.clear();
     append_unshown_fields(item, scratch_);
     print_highlighted(scratch_);
@@ -152,8 +155,8 @@ void printer::print_line(std::string_view line, std::string_view colored, std::s
 
 void printer::print_highlighted(std::string_view text) {
   std::size_t printed = 0;
-  for (std::size_t from = 0; color_ && highlight_ != nullptr && from < text.size();) {
-    const std::string_view match = highlight_->find(text, from);
+  for (std::size_t from = 0; color_ && options_.highlight != nullptr && from < text.size();) {
+    const std::string_view match = options_.highlight->find(text, from);
     if (match.data() == nullptr) break;
     const auto at = static_cast<std::size_t>(match.data() - text.data());
     from = at + std::max<std::size_t>(match.size(), 1);

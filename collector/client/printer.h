@@ -10,21 +10,21 @@
 
 namespace logchute {
 
+struct print_options {
+  format style = format::text;
+  std::string text_pattern;    // if not empty, text is in this spdlog pattern
+  bool shows_fields = false;   // each line of text ends with the fields that its message lacks
+  bool shows_process = false;  // each line of text starts with the name and the id of its process
+  bool shows_lateness = true;  // false if the caller puts records out of order on purpose
+  const pattern* highlight = nullptr;  // on a terminal, its matches stand out
+};
+
 class printer {
  public:
-  // write() must lead to standard output. On a terminal, the matches of `highlight` stand out.
-  printer(format style, output::write_callback write, const pattern* highlight = nullptr);
+  // write() must lead to standard output.
+  printer(const print_options& options, output::write_callback write);
   printer(const printer&) = delete;
   printer& operator=(const printer&) = delete;
-
-  // From now on, each line of text ends with the fields that its message does not show.
-  void show_fields() { shows_fields_ = style_ != format::json; }
-  // From now on, each line of text starts with the name and the id of its process.
-  void show_process() { shows_process_ = style_ != format::json; }
-  // From now on, text is in this spdlog pattern.
-  void use_pattern(const std::string& text) { line_pattern_.emplace(text); }
-  // Stops labelling records as late, for a caller that has put them out of order on purpose.
-  void hide_lateness() { shows_lateness_ = false; }
 
   // If there is an `origin`, each record says that it came from there.
   void print(std::uint64_t queue_identity, std::string_view plain_entries,
@@ -44,13 +44,9 @@ class printer {
   void print_highlighted(std::string_view text);
   void print_colored(std::string_view text, std::string_view color);
 
-  const format style_;
+  const print_options options_;
   const bool terminal_;  // then control bytes are escaped, and records that come late are labelled
   const bool color_;
-  const pattern* const highlight_;
-  bool shows_fields_ = false;
-  bool shows_process_ = false;
-  bool shows_lateness_ = true;
   std::optional<line_pattern> line_pattern_;
   renderer renderer_;
   output out_;

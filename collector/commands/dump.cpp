@@ -13,7 +13,7 @@ struct dump_command {
 
   [[nodiscard]] int run() const {
     const auto queue = choice.observe();
-    printer out(style, platform::write_output);
+    printer out({.style = style}, platform::write_output);
     queue_source source(*queue);
     const filter everything({});
     record_reader(source, everything, {.count = subscription::all, .borrow = true})

@@ -21,7 +21,7 @@ int show(const show_arguments& arguments) {
   source.check();
   if (style != format::message) {
     if (part) throw usage_error("--bytes is for the message alone; leave out it or -o");
-    printer out(style, platform::write_output);
+    printer out({.style = style}, platform::write_output);
     out.print(0, source.read_entry(*seq));
     out.flush();
     return 0;

@@ -24,10 +24,7 @@ struct tail_arguments {
   std::optional<std::uint64_t> around;
   context_options::scope same = context_options::scope::all;
   std::string cursor_file;
-  std::string pattern;
-  format style = format::text;
-  bool fields = false;
-  bool show_process = false;
+  print_options printing;
   bool follow = false;
   bool no_follow = false;
 
@@ -56,7 +53,7 @@ void check_together(const tail_arguments& arguments, std::size_t source_count) {
   if (arguments.same != context_options::scope::all && !arguments.context().wanted()) {
     report("--same: this has no effect without -A, -B or -C");
   }
-  if (!arguments.pattern.empty() && arguments.style != format::text) {
+  if (!arguments.printing.text_pattern.empty() && arguments.printing.style != format::text) {
     throw usage_error("--pattern is for text; leave out it or -o");
   }
   if (!request.after.empty() && request.last && *request.last != subscription::all) {
@@ -67,18 +64,13 @@ void check_together(const tail_arguments& arguments, std::size_t source_count) {
 // Standard output, as the options want it.
 class tail_output {
  public:
-  tail_output(const tail_arguments& arguments, const filter& matching, bool merges)
-      : progress_(arguments.no_follow),
-        printer_(
-            arguments.style, [this](std::string_view bytes) { write(bytes); }, matching.search()) {
+  tail_output(const print_options& options, bool shows_progress)
+      : progress_(shows_progress),
+        printer_(options, [this](std::string_view bytes) { write(bytes); }) {
     // The next tail may write to the same pipe, so one that is killed should leave whole lines.
     if (const std::size_t atomic_size = platform::output_file::standard_output().atomic_size()) {
       pipe_.emplace(atomic_size, platform::write_output, [](bool) {});
     }
-    if (arguments.fields) printer_.show_fields();
-    if (arguments.show_process) printer_.show_process();
-    if (!arguments.pattern.empty()) printer_.use_pattern(arguments.pattern);
-    if (merges || arguments.context().wanted()) printer_.hide_lateness();
   }
 
   // `origin` is empty if there is only one source.
@@ -154,10 +146,13 @@ int tail(tail_arguments& arguments) {
   const std::vector<record_source> sources = arguments.sources.sources();
   check_together(arguments, sources.size());
   arguments.request.follow = !arguments.no_follow;
+  print_options& printing = arguments.printing;
   const filter matching = arguments.filters.complete(
-      arguments.request.wanted, arguments.fields || arguments.style == format::json);
+      arguments.request.wanted, printing.shows_fields || printing.style == format::json);
   const bool merges = sources.size() > 1;
-  tail_output out(arguments, matching, merges);
+  printing.shows_lateness = !merges && !arguments.context().wanted();
+  printing.highlight = matching.search();
+  tail_output out(printing, arguments.no_follow);
   return merges ? tail_several(sources, arguments, out)
                 : tail_one(sources.front(), arguments, matching, out);
 }
@@ -190,6 +185,7 @@ void add_context_options(option_set& target, tail_arguments& arguments) {
 command_body declare_tail(option_set& target) {
   const auto arguments = std::make_shared<tail_arguments>();
   subscription& request = arguments->request;
+  print_options& printing = arguments->printing;
   arguments->filters.add_to(target, request.wanted);
   target.parsed("-n,--lines", "N|all", request.last, parse_count_or_all,
                 "How many earlier records to print (10; all with --since)");
@@ -202,14 +198,14 @@ command_body declare_tail(option_set& target) {
   target.parsed("--cursor", "CURSOR", request.after, cursor::parse, "Start after this cursor");
   target.text("--cursor-file", "FILE", arguments->cursor_file,
               "Start after the cursor in this file, and keep it up to date");
-  target.flag("--fields", arguments->fields,
+  target.flag("--fields", printing.shows_fields,
               "Show fields after the text, and let --grep match them");
-  target.flag("--show-process", arguments->show_process, "Start each line with [NAME:PID]");
+  target.flag("--show-process", printing.shows_process, "Start each line with [NAME:PID]");
   target.option("--pattern", "PATTERN", "Print text in this spdlog pattern, not the application's",
-                [&text = arguments->pattern](const std::string& typed) {
+                [&text = printing.text_pattern](const std::string& typed) {
                   line_pattern::check(text = typed);
                 });
-  target.format_option(arguments->style);
+  target.format_option(printing.style);
   arguments->sources.add_to(target);
   return [arguments] { return tail(*arguments); };
 }
