@@ -110,11 +110,11 @@ void backlog::finish_passed() {
     queued_batch& passed = items_.begin()->second;
     first_ += passed.records.parts;
     drop_copy(passed);
-    size_ -= passed.records.size;
     // The intake's thread frees the batch. If writers may be short of room, wake that thread at
     // once.
     const mapped_queue& queue = *passed.queue;
-    if (size_ > queue.geometry().primary_blocks / 4 * std::uint64_t{queue.geometry().block_size}) {
+    const std::uint64_t left = pushed_size_ - (passed.offset + passed.records.size);
+    if (left > queue.geometry().primary_blocks / 4 * std::uint64_t{queue.geometry().block_size}) {
       queue.wake_reader();
     } else {
       queue.wake_if_asleep(queue.header().ticket.load(std::memory_order_relaxed));
@@ -132,7 +132,6 @@ void backlog::set_field_rules(field_rules rules) {
 void backlog::push(queue_ptr queue, batch records) {
   {
     const platform::mutex_lock lock(mutex_);
-    size_ += records.size;
     pushed_until_[queue->identity()] = records.next_seq;
     queued_batch& added = items_[end_++];
     added.offset = std::exchange(pushed_size_, pushed_size_ + records.size);

@@ -195,7 +195,6 @@ class backlog {
   batch_index end_ ABSL_GUARDED_BY(mutex_) = 0;
   // Batches up to this index are never joined, since a reload may stop or start a consumer there.
   batch_index last_stop_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::uint64_t size_ ABSL_GUARDED_BY(mutex_) = 0;  // the bytes of all batches in items_
   std::uint64_t pushed_size_ ABSL_GUARDED_BY(mutex_) = 0;
   std::vector<std::pair<queue_ptr, batch>> finished_ ABSL_GUARDED_BY(mutex_);
   // The total size of the `kept` copies. No batch before first_kept_ has one.

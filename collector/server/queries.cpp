@@ -115,10 +115,8 @@ std::string json_of(const count_row& row) {
   });
 }
 
-std::string count(const stored_records& stored, const filter& matching,
-                  const count_request& grouping, std::uint64_t top) {
-  record_counter counter(grouping);
-  const std::string shortfall = stored.count(matching, counter);
+std::string counts_in_json(const stored_records& stored, const record_counter& counter,
+                           const std::string& shortfall, std::uint64_t top) {
   std::deque<std::string> rows;
   for (const count_row& row : counter.rows(top)) rows.push_back(json_of(row));
   const record_counter::totals& total = counter.total();
@@ -133,10 +131,8 @@ std::string count(const stored_records& stored, const filter& matching,
 
 // Counts for `logchute count`. The answer is binary, since that command adds up several sources,
 // and shows bytes that JSON cannot hold.
-std::string count_in_binary(const stored_records& stored, const filter& matching,
-                            const count_request& grouping) {
-  record_counter counter(grouping);
-  const std::string shortfall = stored.count(matching, counter);
+std::string counts_in_binary(const stored_records& stored, const record_counter& counter,
+                             const std::string& shortfall) {
   const std::string saved = counter.save();
   return answer_of(stored, {{"shortfall", shortfall}, {"bytes", saved.size()}}) + saved;
 }
@@ -174,8 +170,10 @@ query_runner::query count_query(const http::pairs& parameters) {
                    url_parameter::of("top", top, parse_count_or_all),
                    {"format", set_format}}));
   return [=](stored_records& stored) {
-    return is_binary ? count_in_binary(stored, matching, grouping)
-                     : count(stored, matching, grouping, top);
+    record_counter counter(grouping);
+    const std::string shortfall = stored.count(matching, counter);
+    return is_binary ? counts_in_binary(stored, counter, shortfall)
+                     : counts_in_json(stored, counter, shortfall, top);
   };
 }
 

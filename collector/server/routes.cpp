@@ -63,60 +63,11 @@ std::string why_absent(const hub& records, std::uint64_t seq) {
                      : fmt::format("; the newest so far is {}", newest);
 }
 
-}  // namespace
-
-std::optional<reply> routes::answer_browser(const http::request& request) {
-  // A site can point its own name at 127.0.0.1, and its scripts could then read our answers.
-  if (!names_loopback(request.host)) {
-    throw http::status_error(403, "this listener answers only to 127.0.0.1, localhost and [::1]");
-  }
-  std::optional<std::string> file = page_response(request.path);
-  if (!file) return std::nullopt;
-  return reply{std::move(*file)};
-}
-
-std::optional<slow_reply> routes::answer_slowly(const http::request& request,
-                                                const std::string& peer) const {
-  constexpr std::string_view one_record = "/records/";
-  if (request.path == "/records") return plan_subscription(request.query, peer);
-  if (request.path == "/search") {
-    return plan_query(search_query(request.query, hub_.options().queue_option));
-  }
-  if (request.path == "/counts") return plan_query(count_query(request.query));
-  if (request.path == "/coverage") return plan_query(coverage_query(request.query));
-  if (request.path == "/crashes" && !request.query.empty()) {
-    if (request.query != http::pairs{{"format", "json"}}) {
-      throw error("/crashes has only one parameter, format=json");
-    }
-    return plan_query(crash_query(hub_.host().crashes()));
-  }
-  if (!request.path.starts_with(one_record)) return std::nullopt;
-  const auto seq = to_number(request.path.substr(one_record.size()));
-  if (!seq) return std::nullopt;
-  return slow_reply{caught_up(true), [this, seq, request] { return download(*seq, request); }};
-}
-
-reply routes::answer(const http::request& request) const {
-  if (request.path == "/status") {
-    return {http::to_bytes({}, "application/json", json::serialize(status()) + '\n')};
-  }
-  if (request.path == "/metrics") {
-    return {http::to_bytes({}, metrics_media_type, to_metrics(json_view(status())))};
-  }
-  if (request.path == "/crashes") {
-    return {http::to_bytes({}, "application/octet-stream", hub_.host().crashes())};
-  }
-  if (request.path == "/health") return health_of(json_view(status()));
-  throw http::status_error(404,
-                           "there is no such path; try /records, /records/SEQ, /search, /counts, "
-                           "/status, /metrics or /health");
-}
-
 // Returns a function that tells whether all that was logged before this call has been published.
 // After a timeout, that function throws if `required`, and otherwise returns true.
-std::function<bool()> routes::caught_up(bool required) const {
+std::function<bool()> caught_up(const hub& records, bool required) {
   const auto limit = steady_clock::now() + (required ? longest_needed_wait : longest_optional_wait);
-  return [published = hub_.host().barrier(), limit, required] {
+  return [published = records.host().barrier(), limit, required] {
     if (published()) return true;
     if (steady_clock::now() < limit) return false;
     if (!required) return true;
@@ -127,28 +78,15 @@ std::function<bool()> routes::caught_up(bool required) const {
   };
 }
 
-slow_reply routes::plan_subscription(const http::pairs& query, const std::string& peer) const {
-  subscription asked = subscription::from_query(query);
-  if (asked.wanted.until_ns && *asked.wanted.until_ns <= absl::GetCurrentTimeNanos()) {
-    asked.follow = false;
-  }
-  const auto make = [this, asked, peer] { return subscribe(asked, peer); };
-  if (!asked.follow) return {caught_up(true), make};
-  // The wait for earlier records to be published is optional here. A subscriber that follows gets
-  // every record anyway. Without the wait, its "last N" records would only be too old.
-  if (asked.replay_count() != subscription::all) return {caught_up(false), make};
-  return {[] { return true; }, make};
-}
-
-reply routes::subscribe(const subscription& asked, const std::string& peer) const {
-  auto [joined, note] = hub_.subscribe(asked, peer);
+reply subscribe(hub& records, const subscription& asked, const std::string& peer) {
+  auto [joined, note] = records.subscribe(asked, peer);
   if (!joined) {
     throw http::status_error(
         503, fmt::format("{} subscribers search already; try again without grep and where",
                          hub::most_searches));
   }
-  auto body = std::make_unique<subscription_body>(hub_, std::move(joined), asked);
-  const auto heartbeat = std::chrono::ceil<std::chrono::milliseconds>(hub_.options().heartbeat);
+  auto body = std::make_unique<subscription_body>(records, std::move(joined), asked);
+  const auto heartbeat = std::chrono::ceil<std::chrono::milliseconds>(records.options().heartbeat);
   http::response_head head;
   head.fields = {{"Content-Type", asked.frames ? frames_media_type : "application/x-ndjson"},
                  {"Logchute-Heartbeat-Ms", std::to_string(heartbeat.count())}};
@@ -156,9 +94,22 @@ reply routes::subscribe(const subscription& asked, const std::string& peer) cons
   return {http::to_bytes(head), std::move(body)};
 }
 
-slow_reply routes::plan_query(query_runner::query work) const {
-  const auto start = [this, work = std::move(work)]() -> reply {
-    auto started = hub_.start_query(work);
+slow_reply plan_subscription(hub& records, const http::pairs& query, const std::string& peer) {
+  subscription asked = subscription::from_query(query);
+  if (asked.wanted.until_ns && *asked.wanted.until_ns <= absl::GetCurrentTimeNanos()) {
+    asked.follow = false;
+  }
+  const auto make = [&records, asked, peer] { return subscribe(records, asked, peer); };
+  if (!asked.follow) return {caught_up(records, true), make};
+  // The wait for earlier records to be published is optional here. A subscriber that follows gets
+  // every record anyway. Without the wait, its "last N" records would only be too old.
+  if (asked.replay_count() != subscription::all) return {caught_up(records, false), make};
+  return {[] { return true; }, make};
+}
+
+slow_reply plan_query(hub& records, query_runner::query work) {
+  const auto start = [&records, work = std::move(work)]() -> reply {
+    auto started = records.start_query(work);
     if (!started) {
       throw http::status_error(
           503, fmt::format("{} queries run already; try again later", query_runner::most_queries));
@@ -166,19 +117,19 @@ slow_reply routes::plan_query(query_runner::query work) const {
     auto body = std::make_unique<query_body>(std::move(started));
     return {http::to_bytes({.fields = {{"Content-Type", "application/json"}}}), std::move(body)};
   };
-  return {caught_up(true), start};
+  return {caught_up(records, true), start};
 }
 
-reply routes::download(std::uint64_t seq, const http::request& request) const {
+reply download(hub& records, std::uint64_t seq, const http::request& request) {
   std::optional<record_loan> borrowed;
   try {
-    borrowed = borrow_record(hub_, seq);
+    borrowed = borrow_record(records, seq);
   } catch (const journal_is_behind& why) {
     throw http::status_error(503, why.what());
   }
   if (!borrowed) {
     throw http::status_error(
-        404, fmt::format("record {} is not in history{}", seq, why_absent(hub_, seq)));
+        404, fmt::format("record {} is not in history{}", seq, why_absent(records, seq)));
   }
   const bool as_entry = request.query == http::pairs{{"format", "entry"}};
   const std::string_view whole = as_entry ? borrowed->plain_entry : borrowed->message;
@@ -203,15 +154,65 @@ reply routes::download(std::uint64_t seq, const http::request& request) const {
   return {http::to_bytes(head), std::make_unique<download_body>(std::move(*borrowed), part)};
 }
 
-json::value routes::status() const {
+json::value status_of(hub& records) {
   json::array subscribers;
-  const auto all = hub_.subscribers();
+  const auto all = records.subscribers();
   for (const auto& each : *all) subscribers.push_back(describe(*each));
-  json::object document = hub_.host().status();
+  json::object document = records.host().status();
   document["subscribers"] = std::move(subscribers);
-  document["queries"] = hub_.running_queries();
-  document["stream_memory_bytes"] = hub_.memory().bytes();
+  document["queries"] = records.running_queries();
+  document["stream_memory_bytes"] = records.memory().bytes();
   return document;
+}
+
+}  // namespace
+
+std::optional<reply> routes::answer_browser(const http::request& request) {
+  // A site can point its own name at 127.0.0.1, and its scripts could then read our answers.
+  if (!names_loopback(request.host)) {
+    throw http::status_error(403, "this listener answers only to 127.0.0.1, localhost and [::1]");
+  }
+  std::optional<std::string> file = page_response(request.path);
+  if (!file) return std::nullopt;
+  return reply{std::move(*file)};
+}
+
+std::optional<slow_reply> routes::answer_slowly(const http::request& request,
+                                                const std::string& peer) const {
+  constexpr std::string_view one_record = "/records/";
+  if (request.path == "/records") return plan_subscription(hub_, request.query, peer);
+  if (request.path == "/search") {
+    return plan_query(hub_, search_query(request.query, hub_.options().queue_option));
+  }
+  if (request.path == "/counts") return plan_query(hub_, count_query(request.query));
+  if (request.path == "/coverage") return plan_query(hub_, coverage_query(request.query));
+  if (request.path == "/crashes" && !request.query.empty()) {
+    if (request.query != http::pairs{{"format", "json"}}) {
+      throw error("/crashes has only one parameter, format=json");
+    }
+    return plan_query(hub_, crash_query(hub_.host().crashes()));
+  }
+  if (!request.path.starts_with(one_record)) return std::nullopt;
+  const auto seq = to_number(request.path.substr(one_record.size()));
+  if (!seq) return std::nullopt;
+  return slow_reply{caught_up(hub_, true),
+                    [this, seq, request] { return download(hub_, *seq, request); }};
+}
+
+reply routes::answer(const http::request& request) const {
+  if (request.path == "/status") {
+    return {http::to_bytes({}, "application/json", json::serialize(status_of(hub_)) + '\n')};
+  }
+  if (request.path == "/metrics") {
+    return {http::to_bytes({}, metrics_media_type, to_metrics(json_view(status_of(hub_))))};
+  }
+  if (request.path == "/crashes") {
+    return {http::to_bytes({}, "application/octet-stream", hub_.host().crashes())};
+  }
+  if (request.path == "/health") return health_of(json_view(status_of(hub_)));
+  throw http::status_error(404,
+                           "there is no such path; try /records, /records/SEQ, /search, /counts, "
+                           "/status, /metrics or /health");
 }
 
 }  // namespace logchute

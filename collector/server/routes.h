@@ -1,7 +1,6 @@
 // Answers each HTTP request, according to its path.
 #pragma once
 
-#include <boost/json/value.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -39,14 +38,6 @@ class routes {
   [[nodiscard]] reply answer(const http::request& request) const;
 
  private:
-  [[nodiscard]] std::function<bool()> caught_up(bool required) const;
-  [[nodiscard]] slow_reply plan_subscription(const http::pairs& query,
-                                             const std::string& peer) const;
-  [[nodiscard]] reply subscribe(const subscription& asked, const std::string& peer) const;
-  [[nodiscard]] slow_reply plan_query(query_runner::query work) const;
-  [[nodiscard]] reply download(std::uint64_t seq, const http::request& request) const;
-  [[nodiscard]] boost::json::value status() const;
-
   hub& hub_;
 };
 

@@ -98,7 +98,6 @@ class session : public std::enable_shared_from_this<session> {
       co_await channel_.add_tls(*who_.secrets.tls)
           .async_handshake(asio::ssl::stream_base::server, asio::use_awaitable);
     }
-    std::string refused;
     try {
       if (who_.rejection) throw http::status_error(*who_.rejection);
       const http::request request = co_await read_request();
@@ -120,11 +119,10 @@ class session : public std::enable_shared_from_this<session> {
       co_await wait_until(slow->ready);
       co_return co_await asio::co_spawn(context_.slow_work, make(*slow), asio::use_awaitable);
     } catch (const http::status_error& why) {
-      refused = http::to_bytes(why);
+      co_return reply{http::to_bytes(why)};
     } catch (const error& why) {
-      refused = http::to_bytes(http::status_error(400, why.what()));
+      co_return reply{http::to_bytes(http::status_error(400, why.what()))};
     }
-    co_return reply{std::move(refused)};
   }
 
   static http::status_error too_many_connections() {

@@ -95,30 +95,6 @@ void hub::enforce_memory_limit(instant now) {
 
 // Joining and leaving ----------------------------------------------------------------------------
 
-// Returns null if there are too many searches.
-std::shared_ptr<subscriber> hub::add_subscriber(const subscription& request, std::string peer,
-                                                interest wanted, const journal_progress* journal) {
-  std::unique_ptr<catch_up> own_thread;
-  if (wanted.matching.searches()) {
-    if (count_searches(*subscribers_) >= most_searches) return nullptr;
-    own_thread = std::make_unique<catch_up>(*this, searches_);
-  }
-  catch_up* const thread = own_thread ? own_thread.get() : &catch_up_;
-  auto joined = std::make_shared<subscriber>(request, std::move(peer), options_, std::move(wanted),
-                                             with_journal(journal, history_.end()),
-                                             journal != nullptr, [thread] { thread->wake(); });
-  if (own_thread) {
-    own_thread->serve(joined);
-    search_threads_[joined.get()] = std::move(own_thread);
-  }
-  auto longer = std::make_shared<subscriber_list>(*subscribers_);
-  longer->push_back(joined);
-  subscribers_ = std::move(longer);
-  if (!request.follow) joined->finish(frame_kind::end);
-  if (closed_) joined->finish(frame_kind::heartbeat);
-  return joined;
-}
-
 hub::admission hub::subscribe(const subscription& request, std::string peer) {
   interest wanted{filter(request.wanted), request.after, request.part};
   const auto journal = host_.journal();
@@ -127,8 +103,25 @@ hub::admission hub::subscribe(const subscription& request, std::string peer) {
 
   platform::mutex_lock lock(mutex_);
   format_history();
-  const auto joined = add_subscriber(request, std::move(peer), std::move(wanted), journal.get());
-  if (!joined) return {};
+  std::unique_ptr<catch_up> own_thread;
+  if (wanted.matching.searches()) {
+    if (count_searches(*subscribers_) >= most_searches) return {};
+    own_thread = std::make_unique<catch_up>(*this, searches_);
+  }
+  catch_up* const thread = own_thread ? own_thread.get() : &catch_up_;
+  auto joined = std::make_shared<subscriber>(request, std::move(peer), options_, std::move(wanted),
+                                             with_journal(journal.get(), history_.end()),
+                                             journal != nullptr, [thread] { thread->wake(); });
+  if (own_thread) {
+    own_thread->serve(joined);
+    search_threads_[joined.get()] = std::move(own_thread);
+  }
+
+  auto longer = std::make_shared<subscriber_list>(*subscribers_);
+  longer->push_back(joined);
+  subscribers_ = std::move(longer);
+  if (!request.follow) joined->finish(frame_kind::end);
+  if (closed_) joined->finish(frame_kind::heartbeat);
   const history::snapshot past = history_.take_snapshot(reads_history);
   lock.unlock();
   return {joined, replay_.start(*joined, request, past, journal.get())};

@@ -65,9 +65,6 @@ class hub {
 
  private:
   void format_history() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  std::shared_ptr<subscriber> add_subscriber(const subscription& request, std::string peer,
-                                             interest wanted, const journal_progress* journal)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const stream_options& options_;
   const stream_host& host_;
