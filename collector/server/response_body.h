@@ -41,7 +41,9 @@ class subscription_body final : public response_body {
   subscription_body(hub& from, std::shared_ptr<subscriber> joined, const subscription& request)
       : hub_(from),
         subscriber_(std::move(joined)),
-        request_(request),
+        frames_(request.frames),
+        cursors_(request.cursors),
+        details_(request.details),
         closes_(closing_time(request.wanted.until_ns)),
         reached_(request.after) {}
   ~subscription_body() override { hub_.unsubscribe(*subscriber_); }
@@ -51,12 +53,12 @@ class subscription_body final : public response_body {
     if (now >= closes_) try_to_close(now);
     frame_batch taken;
     // JSON is longer than the entries that it comes from.
-    const state result = subscriber_->take(request_.frames ? room : room / 2, now, taken);
-    if (request_.frames) {
+    const state result = subscriber_->take(frames_ ? room : room / 2, now, taken);
+    if (frames_) {
       encode_frames(taken, out);
     } else {
-      encode_json(taken, request_.details, out);
-      if (request_.cursors) add_cursor_line(taken, out);
+      encode_json(taken, details_, out);
+      if (cursors_) add_cursor_line(taken, out);
     }
     return result;
   }
@@ -85,7 +87,9 @@ class subscription_body final : public response_body {
 
   hub& hub_;
   std::shared_ptr<subscriber> subscriber_;
-  subscription request_;
+  bool frames_;
+  bool cursors_;
+  bool details_;
   instant closes_;
   std::function<bool()> published_;  // tells whether all records from before closes_ are published
   cursor reached_;
