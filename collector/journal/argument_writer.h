@@ -59,7 +59,6 @@ class argument_columns {
   // processor does not have to predict the type of each argument.
   void copy_added(dictionary_hints& hints);
 
-  [[nodiscard]] std::size_t size() const { return columns_.size(); }
   // Writes all the columns. Call it only once.
   void write(column_writer& out, dictionary_hints& hints);
 

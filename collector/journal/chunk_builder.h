@@ -67,7 +67,6 @@ class chunk_builder {
   class string_table {
    public:
     std::uint32_t number_of(std::string_view text);
-    [[nodiscard]] std::size_t size() const { return texts_.size(); }
     void write(column_writer& out) const;
 
    private:

@@ -60,6 +60,7 @@ inline void require_sound(bool condition) {
   if (!condition) throw damaged_columns();
 }
 
+inline std::uint64_t to_zigzag(std::uint64_t value) { return value << 1 ^ (0 - (value >> 63)); }
 inline std::uint64_t from_zigzag(std::uint64_t value) { return value >> 1 ^ (0 - (value & 1)); }
 
 // Removes `size` bytes from the front of `from`, or throws damaged_columns.

@@ -34,8 +34,6 @@ class column_writer {
   // For a chunk that has no columns.
   compressor& text_compressor() { return for_texts_; }
 
-  static std::uint64_t to_zigzag(std::uint64_t value) { return value << 1 ^ (0 - (value >> 63)); }
-
  private:
   compressor for_planes_ = compressor::for_byte_planes();
   compressor for_texts_{1};

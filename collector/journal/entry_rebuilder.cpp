@@ -1,21 +1,18 @@
 #include "collector/journal/entry_rebuilder.h"
 
 namespace logchute {
+namespace {
 
-bool entry_rebuilder::written_definition::reaches(std::size_t entry_at) const {
-  return at_ != 0 && is_in_reach(at_, entry_at);
-}
-
-std::int16_t entry_rebuilder::written_definition::offset_from(std::size_t entry_at) const {
-  return definition_offset(at_, entry_at);
-}
-
-char* entry_rebuilder::written_definition::start(const char* base, char* end, std::size_t size) {
+// Starts a definition of `size` bytes after `end`, in the buffer that starts at `base`. Sets `at`
+// to its offset in that buffer, and returns where its bytes go.
+char* start_definition(const char* base, char* end, std::size_t size, std::size_t& at) {
   store(end, std::uint64_t{0});
   const auto used = static_cast<std::size_t>(end - base);
-  at_ = round_up(used, 8);
-  return store(end + (at_ - used), definition_header{static_cast<std::uint32_t>(size), 0});
+  at = round_up(used, 8);
+  return store(end + (at - used), definition_header{static_cast<std::uint32_t>(size), 0});
 }
+
+}  // namespace
 
 struct entry_rebuilder::record_parts {
   std::uint64_t seq;
@@ -32,7 +29,7 @@ entry_rebuilder::entry_rebuilder(stored_chunk& from, call_form form, record_batc
       into_(into),
       left_(static_cast<std::size_t>(from.header().plain_size)),
       contexts_(from.sources().size()),
-      sites_(from.templates().size()) {
+      sites_at_(from.templates().size()) {
   if (form == call_form::unformatted) return;
   formatter& borrowed = *formatter_.emplace();
   borrowed.calls.clear();
@@ -98,26 +95,29 @@ void entry_rebuilder::add_call(const record_parts& parts) {
   }
   end = shared.put_field_list(end, texts_.data() + shared.values_before_parts());
 
+  const auto can_refer_to = [&](std::size_t at) { return at != 0 && is_in_reach(at, entry_at); };
   written_context& context = contexts_[parts.origin.source];
   const std::string_view mdc =
       shared.head().form == record_form::call_with_mdc ? texts_[arguments] : "";
-  if (!context.definition.reaches(entry_at) ||
-      parts.time_ns - context.second_start_ns >= ns_per_second || mdc != context.mdc) {
+  if (!can_refer_to(context.at) || parts.time_ns - context.second_start_ns >= ns_per_second ||
+      mdc != context.mdc) {
     require_sound(source.size() >= sizeof(detail::context_definition));
     const auto time = static_cast<std::int64_t>(parts.time_ns);
     const std::int64_t second = time / ns_per_second - (time % ns_per_second < 0 ? 1 : 0);
     context.second_start_ns = static_cast<std::uint64_t>(second) * ns_per_second;
     context.mdc = mdc;
-    char* const definition = context.definition.start(base, end, source.size() + mdc.size());
+    char* const definition = start_definition(base, end, source.size() + mdc.size(), context.at);
     end = put(put(definition, source), mdc);
     store(definition + offsetof(detail::context_definition, second), second);
   }
-  written_definition& site = sites_[parts.origin.stored_template];
-  if (!site.reaches(entry_at))
-    end = put(site.start(base, end, shared.site().size()), shared.site());
+  std::size_t& site_at = sites_at_[parts.origin.stored_template];
+  if (!can_refer_to(site_at)) {
+    end = put(start_definition(base, end, shared.site().size(), site_at), shared.site());
+  }
 
-  store(body, call_head{context.definition.offset_from(entry_at), site.offset_from(entry_at),
-                        static_cast<std::uint32_t>(parts.time_ns - context.second_start_ns)});
+  store(body,
+        call_head{definition_offset(context.at, entry_at), definition_offset(site_at, entry_at),
+                  static_cast<std::uint32_t>(parts.time_ns - context.second_start_ns)});
   const auto flags = static_cast<std::uint8_t>(
       shared.head().flags | entry_flag::for_definitions(entry_flag::largest_definitions));
   const entry call = finish(calls, start, end, {parts.seq, 0, entry_kind::call, flags, 0});

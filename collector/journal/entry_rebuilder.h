@@ -17,22 +17,9 @@ class entry_rebuilder {
   void add(const stored_chunk::row& row);
 
  private:
-  // Where a definition was last written among the rebuilt calls.
-  class written_definition {
-   public:
-    [[nodiscard]] bool reaches(std::size_t entry_at) const;
-    // The offset from an entry to this definition, in the form that call_head stores.
-    [[nodiscard]] std::int16_t offset_from(std::size_t entry_at) const;
-    // Starts a definition of `size` bytes after `end`, in the buffer that starts at `base`. Returns
-    // where its bytes go.
-    char* start(const char* base, char* end, std::size_t size);
-
-   private:
-    std::size_t at_ = 0;
-  };
   // The context definition that was written for the previous call of one thread and logger.
   struct written_context {
-    written_definition definition;
+    std::size_t at = 0;  // its offset among the rebuilt calls, or 0 if none has been written
     std::uint64_t second_start_ns = 0;
     std::string_view mdc;
   };
@@ -55,7 +42,7 @@ class entry_rebuilder {
   std::optional<pooled<formatter>> formatter_;
   std::size_t left_;  // how many more bytes of entries the chunk's header allows
   std::vector<written_context> contexts_;  // for each source
-  std::vector<written_definition> sites_;  // for each template
+  std::vector<std::size_t> sites_at_;      // for each template, its site's offset, or 0
   std::vector<std::string_view> texts_;    // the current record's values that are strings
 };
 

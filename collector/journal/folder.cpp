@@ -17,7 +17,7 @@ std::vector<segment> segments_in(const std::string& folder) {
     if (!name.ends_with(segment_suffix)) continue;
     if (const auto start =
             journal_position::parse(name.substr(0, name.size() - segment_suffix.size()))) {
-      found.push_back({*start, to_utf8(to_path(folder) / to_path(name))});
+      found.push_back({*start, path_in_journal(folder, name)});
     }
   }
   if (failed && failed != std::errc::no_such_file_or_directory) {

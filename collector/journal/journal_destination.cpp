@@ -34,7 +34,7 @@ void journal_destination::open() {
 // Recovery runs here and not in open(). It changes files, and open() is also called by a reload
 // that may then be refused. Besides, a full disk must not stop the other outputs from starting.
 journal_destination::clock::time_point journal_destination::poll() try {
-  if (!writer_) writer();
+  if (!writer_) open_writer();
   // Other programs can fill the disk while nothing is logged.
   if (clock::now() >= next_disk_check_) {
     next_disk_check_ = clock::now() + std::chrono::seconds(1);
@@ -81,8 +81,8 @@ void journal_destination::lock_folder() {
                                " is already being written by a collector; give each its own");
 }
 
-journal_writer& journal_destination::writer() {
-  if (writer_ && writer_->in_place()) return *writer_;
+void journal_destination::open_writer() {
+  if (writer_ && writer_->in_place()) return;
   writer_.reset();
   lock_folder();
   const auto on_progress = [this] {
@@ -91,7 +91,6 @@ journal_writer& journal_destination::writer() {
   writer_ = std::make_unique<journal_writer>(options_, progress_->now().end, on_progress,
                                              progress_.get());
   progress_->advance(writer_->state());
-  return *writer_;
 }
 
 std::uint64_t journal_destination::next_seq_on_disk(std::uint64_t queue,
@@ -126,7 +125,7 @@ void journal_destination::write(std::span<const record_batch_ptr> batches,
     return known ? writer_->state().next_seq : from->next_seq.value_or(from->first_seq);
   };
   try {
-    writer();
+    open_writer();
     if (!from->next_seq) from->next_seq = next_seq_on_disk(queue.identity(), last_known());
     for (const record_batch_ptr& each : batches) append(*each, *from->next_seq);
     writer_->commit();

@@ -32,7 +32,7 @@ class journal_destination : public destination {
 
   void lock_folder();
   [[noreturn]] void fail();
-  journal_writer& writer();
+  void open_writer();
   [[nodiscard]] std::uint64_t next_seq_on_disk(std::uint64_t queue, std::uint64_t otherwise) const;
   void append(const record_batch& records, std::uint64_t& next_seq);
 

@@ -10,7 +10,7 @@ void journal_index::add_ranges(std::size_t file) {
   const auto opened = open({.file = file});
   if (!opened) return;
   // The draft may still hold records that a segment has too, so those are left out.
-  const journal_position known = ranges_.empty() ? start() : ranges_.back().last.end();
+  const journal_position known = end();
   const auto first = std::ssize(ranges_);
   for (auto last = opened->last_in(0, opened->size()); last && last->end() > known;
        last = opened->last_in(0, last->range_offset)) {

@@ -169,7 +169,7 @@ void journal_writer::commit() {
     seal();
     start_draft();
   }
-  state_.bytes = segments_size_ + (draft_ ? draft_->size() : 0);
+  state_.bytes = segments_size_ + draft_->size();
   if (encoded_.capacity() > 4 * MiB) encoded_ = {};
 }
 

@@ -107,7 +107,7 @@ number_form choose_form(number_span values, number_range range, bool may_use_dic
   std::bitset<1024> seen;
   for (std::size_t i = 1; i <= samples * stride; i += stride) {
     value_bits += std::bit_width(values[i] - range.least);
-    difference_bits += std::bit_width(column_writer::to_zigzag(values[i] - values[i - 1]));
+    difference_bits += std::bit_width(to_zigzag(values[i] - values[i - 1]));
     seen.set(mix_bits(values[i]) >> 54);
     if (range.extent > UINT16_MAX) {
       const std::size_t recent = std::min<std::size_t>(i, 16);

@@ -14,7 +14,7 @@ namespace detail {
 
 // Estimates the bits that values[i] takes if it is not shared.
 inline std::size_t bits_alone(std::span<const std::uint64_t> values, std::size_t i) {
-  return std::bit_width(column_writer::to_zigzag(values[i] - values[i - 1]));
+  return std::bit_width(to_zigzag(values[i] - values[i - 1]));
 }
 // A long string is unlikely to be an id, so it counts as 0, which keeps its column unshared.
 inline std::size_t bits_alone(std::span<const std::string_view> values, std::size_t i) {
@@ -33,9 +33,11 @@ value_sharing choose_sharing(std::span<const Value> values, const earlier_values
     const auto place = earlier.find(values[i]);
     const auto before = earlier.find(values[i - 1]);
     alone += bits;
-    shared += !place   ? bits + 1
-              : before ? std::bit_width(column_writer::to_zigzag(*place - *before)) + 1
-                       : 10;
+    if (place && before) {
+      shared += std::bit_width(to_zigzag(*place - *before)) + 1;
+    } else {
+      shared += place ? 10 : bits + 1;
+    }
   }
   if (alone < 12 * samples) return value_sharing::none;
   return shared < alone * 3 / 4 ? value_sharing::used : value_sharing::offered;
@@ -60,8 +62,7 @@ void write_shared(std::span<const Value> values, column_writer& out, Write write
     std::uint64_t previous = 0;
     for (const Value& value : values) {
       const auto place = earlier.find(value);
-      references.push_back(
-          place ? column_writer::to_zigzag(*place - std::exchange(previous, *place)) + 1 : 0);
+      references.push_back(place ? to_zigzag(*place - std::exchange(previous, *place)) + 1 : 0);
       if (!place) rest.push_back(value);
     }
     out.number(rest.size());

@@ -47,34 +47,29 @@ class text_column {
   // hint_for() and is_same() handle a short string, as most are, without a function call. The hash
   // includes the column's address, so two columns with the same values get different hints.
   [[nodiscard]] LOGCHUTE_ALWAYS_INLINE std::size_t hint_for(std::string_view value) const {
-    const std::uint64_t bits = value.size() > 16 ? hash(value) : short_bits(value).mixed();
+    const std::uint64_t bits = value.size() > 16 ? hash(value) : short_hash(value);
     return mix_bits(bits + reinterpret_cast<std::uintptr_t>(this)) >> (64 - 15);
   }
   LOGCHUTE_ALWAYS_INLINE static bool is_same(std::string_view one, std::string_view other) {
     return one.size() == other.size() && same_bytes(one.data(), other);
   }
-  // Holds every byte of a string of at most 16 bytes, for a quick hash.
-  struct short_bits {
-    LOGCHUTE_ALWAYS_INLINE explicit short_bits(std::string_view text) {
-      const char* const at = text.data();
-      if (const std::size_t size = text.size(); size >= 8) {
-        front = load<std::uint64_t>(at);
-        back = load<std::uint64_t>(at + size - 8);
-      } else if (size >= 4) {
-        front = load<std::uint32_t>(at);
-        back = load<std::uint32_t>(at + size - 4);
-      } else if (size != 0) {
-        front = load<std::uint8_t>(at) + 256U * load<std::uint8_t>(at + size / 2) + (size << 16);
-        back = load<std::uint8_t>(at + size - 1);
-      }
-    }
-    [[nodiscard]] std::uint64_t mixed() const {
-      return front ^ std::rotl(back * 0xff51afd7ed558ccd, 29);
-    }
-
+  // A quick hash of every byte of a string of at most 16 bytes.
+  LOGCHUTE_ALWAYS_INLINE static std::uint64_t short_hash(std::string_view text) {
+    const char* const at = text.data();
     std::uint64_t front = 0;
     std::uint64_t back = 0;
-  };
+    if (const std::size_t size = text.size(); size >= 8) {
+      front = load<std::uint64_t>(at);
+      back = load<std::uint64_t>(at + size - 8);
+    } else if (size >= 4) {
+      front = load<std::uint32_t>(at);
+      back = load<std::uint32_t>(at + size - 4);
+    } else if (size != 0) {
+      front = load<std::uint8_t>(at) + 256U * load<std::uint8_t>(at + size / 2) + (size << 16);
+      back = load<std::uint8_t>(at + size - 1);
+    }
+    return front ^ std::rotl(back * 0xff51afd7ed558ccd, 29);
+  }
 
   [[nodiscard]] std::string_view at(std::size_t index) const {
     return {bytes_.view().data() + distinct_[index].at, distinct_[index].size};

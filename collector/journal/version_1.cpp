@@ -14,13 +14,22 @@ bool has_log_header(const entry_header& header) {
   return header.kind == entry_kind::log && header.size >= sizeof(log_header);
 }
 
-bool join_columns(std::string_view numbers, std::string_view texts, std::uint64_t first_seq,
-                  std::size_t plain_size, byte_buffer& plain) {
+}  // namespace
+
+bool decode_version_1(const chunk_header& stored, std::string_view frames, byte_buffer& plain) {
+  const auto plain_size = static_cast<std::size_t>(stored.plain_size);
+  byte_buffer columns;
+  if (!decompress(frames, 2 * plain_size, columns) || stored.directory_size > columns.size()) {
+    return false;
+  }
+  std::string_view numbers = columns.view().substr(0, stored.directory_size);
+  std::string_view texts = columns.view().substr(stored.directory_size);
+
   plain.room(plain_size);
   std::uint64_t left = plain_size;
   std::uint64_t time = 0;
   std::vector<std::string_view> origins{{}};
-  for (std::uint64_t seq = first_seq; !numbers.empty(); ++seq) {
+  for (std::uint64_t seq = stored.first_seq; !numbers.empty(); ++seq) {
     const std::uint64_t code = take_varint(numbers).value_or(0);
     entry_header header{seq, static_cast<std::uint32_t>(code / 2), entry_kind::log, 0, 0};
     if (code % 2 != 0) {
@@ -48,17 +57,6 @@ bool join_columns(std::string_view numbers, std::string_view texts, std::uint64_
     texts.remove_prefix(text_size);
   }
   return left == 0;
-}
-
-}  // namespace
-
-bool decode_version_1(const chunk_header& header, std::string_view frames, byte_buffer& plain) {
-  const auto size = static_cast<std::size_t>(header.plain_size);
-  const std::size_t numbers_size = header.directory_size;
-  byte_buffer columns;
-  return decompress(frames, 2 * size, columns) && numbers_size <= columns.size() &&
-         join_columns(columns.view().substr(0, numbers_size), columns.view().substr(numbers_size),
-                      header.first_seq, size, plain);
 }
 
 }  // namespace logchute

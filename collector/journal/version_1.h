@@ -7,7 +7,7 @@
 namespace logchute {
 
 // Appends the entries. False if they are damaged.
-[[nodiscard]] bool decode_version_1(const chunk_header& header, std::string_view frames,
+[[nodiscard]] bool decode_version_1(const chunk_header& stored, std::string_view frames,
                                     byte_buffer& plain);
 
 }  // namespace logchute
