@@ -27,7 +27,7 @@ collector::collector(collector_options options)
       backlog_(memory_quota_for(options_.queue)) {
   deaths_.mode = options_.deaths;
   backlog_.set_field_rules(options_.fields);
-  intake& source = *intakes_.emplace_back(open_queue());
+  intake& source = *intakes_.emplace_back(open_queue(name_));
   current_ = source.queue();
   first_change_ = prepare(options_);
   open_streams(source.first_seq());
@@ -76,9 +76,9 @@ void collector::note_history_file() {
   history_file_ = first_file == "-" ? "" : first_file;
 }
 
-std::unique_ptr<intake> collector::open_queue() {
+std::unique_ptr<intake> collector::open_queue(const auto& which) {
   return std::make_unique<intake>(
-      std::make_shared<mapped_queue>(name_, options_.queue, mapped_queue::role::reader), backlog_,
+      std::make_shared<mapped_queue>(which, options_.queue, mapped_queue::role::reader), backlog_,
       deaths_);
 }
 
@@ -130,13 +130,9 @@ void collector::follow_replaced_queue() {
   if (old->still_at_path()) return;
   try {
     // Unless the collector has been given a size, it keeps the one that a writer may have chosen.
-    std::unique_ptr<intake> source =
-        requested_limit(options_.queue) != 0
-            ? open_queue()
-            : std::make_unique<intake>(
-                  std::make_shared<mapped_queue>(mapped_queue::replacing{*old}, options_.queue,
-                                                 mapped_queue::role::reader),
-                  backlog_, deaths_);
+    std::unique_ptr<intake> source = requested_limit(options_.queue) != 0
+                                         ? open_queue(name_)
+                                         : open_queue(mapped_queue::replacing{*old});
     source->follow(*intakes_.back());
     start_intake(*source);
     intakes_.push_back(std::move(source));

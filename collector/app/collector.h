@@ -66,7 +66,8 @@ class collector {
   bool finish(const std::function<bool()>& keep_waiting);
 
  private:
-  [[nodiscard]] std::unique_ptr<intake> open_queue();
+  // `which` is a queue_name or a mapped_queue::replacing.
+  [[nodiscard]] std::unique_ptr<intake> open_queue(const auto& which);
   void start_intake(intake& source);
   void open_streams(std::uint64_t first_seq);
   bool drain(const std::function<bool()>& keep_waiting);

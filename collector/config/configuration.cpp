@@ -88,12 +88,9 @@ void check_nothing_shared(const configuration& whole, const std::vector<section>
       return false;
     };
     if (!claim(each.name.path, "name each queue once")) continue;
-    for (const file_options& file : each.files) {
-      claim(file.path, "give each queue its own, as {queue} in a path does");
-    }
-    if (!each.journal.path.empty()) {
-      claim(each.journal.path, "give each queue its own, as {queue} in a path does");
-    }
+    const std::string path_cure = "give each queue its own, as {queue} in a path does";
+    for (const file_options& file : each.files) claim(file.path, path_cure);
+    if (!each.journal.path.empty()) claim(each.journal.path, path_cure);
     if (!each.streams.listen.empty() && !each.streams.listen.ends_with(":0")) {
       claim(each.streams.listen, "give each queue its own port");
     }

@@ -13,8 +13,8 @@
 namespace logchute {
 namespace {
 
-void add_forwarder(forward_options options, const backend_address& backend,
-                   std::vector<forward_options>& into) {
+void add_forwarder(const section& given, forward_options options, const backend_address& backend,
+                   std::vector<forward_options>& into, diagnostics& found) {
   options.backend = backend;
   complete(options);
   if (std::ranges::count(into, options.name, &forward_options::name) != 0) {
@@ -22,10 +22,7 @@ void add_forwarder(forward_options options, const backend_address& backend,
                       "; give each a [[forward]] table with a name of its own");
   }
   into.push_back(std::move(options));
-}
-
-void note_service_name(const section& given, const forward_options& added, diagnostics& found) {
-  found.note_use(given.find("forward-service-name"), added.backend.kind == backend_kind::otlp,
+  found.note_use(given.find("forward-service-name"), backend.kind == backend_kind::otlp,
                  "unless the forwarder's kind is otlp; remove it");
 }
 
@@ -43,8 +40,7 @@ void add_forward_table(const section& table, const section& inherited, const opt
   apply(given, options, found);
   found.check(table.where, [&] {
     if (kind.empty() || url.empty()) throw usage_error("this forwarder needs a kind and a url");
-    add_forwarder(each, parse_backend(parse_backend_kind(kind), url), into);
-    note_service_name(given, into.back(), found);
+    add_forwarder(given, each, parse_backend(parse_backend_kind(kind), url), into, found);
   });
 }
 
@@ -56,10 +52,8 @@ std::vector<forward_options> forwarders_from(const section& given, const forward
   const setting* named = given.find("forward");
   if (named == nullptr) return all;
   for (const std::string& typed : named->values) {
-    found.check(named->label(), [&] {
-      add_forwarder(flags, parse_backend(typed), all);
-      note_service_name(given, all.back(), found);
-    });
+    found.check(named->label(),
+                [&] { add_forwarder(given, flags, parse_backend(typed), all, found); });
   }
   for (const section& table : named->tables) add_forward_table(table, given, outer, all, found);
   return all;

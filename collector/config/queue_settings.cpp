@@ -207,13 +207,11 @@ void add_files(const section& given, const queue_settings& settings, const optio
                collector_options& into, diagnostics& found) {
   file_list files{settings, into, found};
   const setting* named = given.find("file");
+  const std::vector<section> tables = named != nullptr ? named->tables : std::vector<section>();
   for (const std::string& path : settings.files)
     files.add(named->label(), settings.each_file, path);
-  for (const section& table : named != nullptr ? named->tables : std::vector<section>()) {
-    files.add_table(table, given, outer);
-  }
-  into.default_file = settings.files.empty() && into.journal.path.empty() &&
-                      (named == nullptr || named->tables.empty());
+  for (const section& table : tables) files.add_table(table, given, outer);
+  into.default_file = settings.files.empty() && tables.empty() && into.journal.path.empty();
   if (into.default_file) files.add("", settings.each_file, into.name.stem() + ".log");
   if (into.default_file || !settings.files.empty() || !settings.large_file.empty()) {
     note_pattern(given, settings.each_file, found);
@@ -289,13 +287,11 @@ collector_options options_from(const section& given, const std::string& unnamed,
   result.streams.queue_option = result.name.option();
 
   const std::string size_key = given.find("queue-size") != nullptr ? "queue-size" : "block-size";
-  found.check(label_of(given, size_key), [&] {
-    try {
-      choose_geometry(result.queue);
-    } catch (const error& failure) {
-      throw usage_error(failure.what());
-    }
-  });
+  try {
+    choose_geometry(result.queue);
+  } catch (const error& failure) {
+    found.add(label_of(given, size_key), failure.what());  // unlike check(), as wrong usage
+  }
   result.forwarders = forwarders_from(given, settings.each_forwarder, options, found);
   result.fields = settings.fields;
   for (forward_options& each : result.forwarders) apply_field_rules(result.fields, each);
