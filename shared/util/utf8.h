@@ -11,7 +11,8 @@ constexpr bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 // The number of characters in the text.
 constexpr std::size_t characters_in(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
+  return text.size() -
+         static_cast<std::size_t>(std::count_if(text.begin(), text.end(), continues_character));
 }
 
 // Returns the last offset up to `at` where a cut splits no UTF-8 character. Invalid text is safe.
