@@ -21,7 +21,6 @@ namespace {
 
 constexpr std::size_t longest_name = 100;
 constexpr std::uint64_t rsyslog_max_size = 8096;
-constexpr std::uint64_t http_max_size = 16 * MiB;
 
 struct backend_traits {
   std::string_view name;
@@ -29,22 +28,21 @@ struct backend_traits {
   std::string_view tls_scheme;
   std::uint16_t plain_port;
   std::uint16_t tls_port;
+  std::uint64_t default_max_size;
   std::string_view example;
 };
 
 const backend_traits& traits_of(backend_kind kind) {
   static constexpr std::array<backend_traits, 3> all = {{
-      {"opensearch", "http", "https", 80, 443, "https://HOST:9200/INDEX"},
-      {"otlp", "http", "https", 80, 443, "https://HOST:4318"},
-      {"syslog", "tcp", "tls", 514, 6514, "tcp://HOST:514 or tls://HOST:6514"},
+      {"opensearch", "http", "https", 80, 443, 16 * MiB, "https://HOST:9200/INDEX"},
+      {"otlp", "http", "https", 80, 443, 16 * MiB, "https://HOST:4318"},
+      {"syslog", "tcp", "tls", 514, 6514, rsyslog_max_size, "tcp://HOST:514 or tls://HOST:6514"},
   }};
   return all[static_cast<std::size_t>(kind)];
 }
 
 std::string in_lower_case(std::string_view text) {
-  std::string result = absl::AsciiStrToLower(std::string(text));
-  absl::StripAsciiWhitespace(&result);
-  return result;
+  return absl::AsciiStrToLower(absl::StripAsciiWhitespace({text.data(), text.size()}));
 }
 
 bool fits_a_name(char letter) {
@@ -237,10 +235,7 @@ void add_forward_options(option_set& target, forward_options& options) {
 
 void complete(forward_options& options) {
   if (options.name.empty()) options.name = default_name(options.backend);
-  if (options.max_size == 0) {
-    options.max_size =
-        options.backend.kind == backend_kind::syslog ? rsyslog_max_size : http_max_size;
-  }
+  if (options.max_size == 0) options.max_size = traits_of(options.backend.kind).default_max_size;
   options.proxy = options.wanted_proxy.choose({options.backend.host, options.backend.port},
                                               options.backend.needs_tunnel());
   check_access(options);

@@ -33,6 +33,12 @@ std::string start_of_file(const std::string& path) {
   return std::string(without_bom(start));
 }
 
+auto sha256(std::string_view text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  return digest;
+}
+
 }  // namespace
 
 std::string address::text() const {
@@ -69,12 +75,6 @@ std::string read_token(const std::string& file) {
                     longest_token));
   }
   return token;
-}
-
-std::string sha256(std::string_view text) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  return {digest.begin(), digest.end()};
 }
 
 std::string new_token() {

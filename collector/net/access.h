@@ -26,9 +26,6 @@ void add_token_option(option_set& target, std::string& file);
 // The token in `file` or, if none is named, in $LOGCHUTE_TOKEN. Throws if there is none.
 std::string read_token(const std::string& file);
 
-// Returns the 32 raw bytes of the digest.
-std::string sha256(std::string_view text);
-
 // A new random token that cannot be guessed.
 std::string new_token();
 
