@@ -37,7 +37,7 @@ void death_watch::forget_unneeded_records() {
     if (each.end) needed.insert(each.end->writer);
     for (const held_slot& held : each.slots) needed.insert(held.id);
   }
-  recorder_.keep_only([&](flight_recorder::process_key key) { return needed.contains(key); });
+  recorder_.keep_only(needed);
 }
 
 void death_watch::discover() {

@@ -226,8 +226,8 @@ std::string flight_recorder::last_records(std::span<const layout::owner_id> writ
   return result.append(crash);
 }
 
-void flight_recorder::keep_only(const std::function<bool(process_key)>& is_needed) {
-  std::erase_if(logs_, [&](const auto& each) { return !is_needed(each.first); });
+void flight_recorder::keep_only(const std::set<process_key>& needed) {
+  std::erase_if(logs_, [&](const auto& each) { return !needed.contains(each.first); });
 }
 
 }  // namespace logchute

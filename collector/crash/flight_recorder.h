@@ -3,7 +3,7 @@
 // another.
 #pragma once
 
-#include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -41,7 +41,7 @@ class flight_recorder {
   static process_key key_of_pid(std::uint32_t pid) { return std::uint64_t{1} << 32 | pid; }
 
   [[nodiscard]] std::size_t processes() const { return logs_.size(); }
-  void keep_only(const std::function<bool(process_key)>& is_needed);
+  void keep_only(const std::set<process_key>& needed);
 
  private:
   // The records of one process. When `newer` is full, it replaces `older`. The entries are numbered

@@ -47,16 +47,15 @@ void clean_up_after_compressing(const rotated_name& name) {
 }
 
 std::optional<rotated_file> describe(const rotated_name& name) {
-  const fs::path path = to_path(name.path());
+  const fs::path path = os_path(name.path());
   std::error_code gone;
-  if (!fs::is_regular_file(fs::symlink_status(os_path(path), gone))) return {};
-  const std::uint64_t size = fs::file_size(os_path(path), gone);
-  const auto written = gone ? fs::file_time_type() : fs::last_write_time(os_path(path), gone);
+  if (!fs::is_regular_file(fs::symlink_status(path, gone))) return {};
+  const std::uint64_t size = fs::file_size(path, gone);
+  const auto written = gone ? fs::file_time_type() : fs::last_write_time(path, gone);
   if (gone) return {};
   const auto now = fs::file_time_type::clock::now();
   // A time in the future means that the clock was wrong. Reset it, so that the file can expire.
-  if (std::error_code read_only; written > now + 1s)
-    fs::last_write_time(os_path(path), now, read_only);
+  if (std::error_code read_only; written > now + 1s) fs::last_write_time(path, now, read_only);
   const auto age = now - std::min(written, now);
   return rotated_file{name, size, std::chrono::duration_cast<std::chrono::nanoseconds>(age)};
 }
@@ -88,12 +87,12 @@ std::vector<rotated_file> scan(const path_template& names) {
 bool write_draft(const rotated_name& name, const std::atomic<bool>& stopping) {
   const std::optional<platform::input_file> from = platform::input_file::open(name.path());
   if (!from) return false;
-  const fs::path plain = to_path(name.path());
-  const fs::path draft = to_path(name.path(form::draft));
+  const fs::path plain = os_path(name.path());
+  const fs::path draft = os_path(name.path(form::draft));
   std::error_code unsupported;
   {
     platform::output_file to(name.path(form::draft));
-    fs::permissions(os_path(draft), fs::status(os_path(plain)).permissions(), unsupported);
+    fs::permissions(draft, fs::status(plain).permissions(), unsupported);
     compressor zstd;
     std::string piece(256 * KiB, '\0');
     byte_buffer packed;
@@ -108,7 +107,7 @@ bool write_draft(const rotated_name& name, const std::atomic<bool>& stopping) {
     }
     to.sync();
   }
-  fs::last_write_time(os_path(draft), fs::last_write_time(os_path(plain)), unsupported);
+  fs::last_write_time(draft, fs::last_write_time(plain), unsupported);
   return true;
 }
 

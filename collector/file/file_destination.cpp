@@ -7,15 +7,10 @@
 namespace logchute {
 
 file_destination::file_destination(const file_options& options)
-    : path_(options.path),
-      least_level_(options.takes.least_level),
-      sync_every_(options.sync_every),
-      files_(options),
-      archive_(options),
-      writer_(options, files_, archive_) {}
+    : options_(options), files_(options), archive_(options), writer_(options, files_, archive_) {}
 
 std::uint64_t file_destination::attach(const mapped_queue& queue, std::uint64_t first_seq) {
-  const checkpoint_slot slot = checkpoint_slot::claim(queue.notes(), path_, {first_seq});
+  const checkpoint_slot slot = checkpoint_slot::claim(queue.notes(), options_.path, {first_seq});
   const checkpoint at = slot.load().value_or(checkpoint{first_seq});
   positions_.set(queue, {slot, at});
   return at.first_untouched();
@@ -27,18 +22,19 @@ void file_destination::write(std::span<const record_batch_ptr> batches, const ma
   if (!position) return;
   files_.note_progress = note_progress;
   archive_.start();  // poll() does this too, but is not called while writes fail
-  if (sync_every_) next_sync_ = std::min(next_sync_, clock::now() + *sync_every_);
+  if (options_.sync_every) next_sync_ = std::min(next_sync_, clock::now() + *options_.sync_every);
   const record_batch_ptr records = join_copies(batches);
   const bool again = records->first_seq < position->at.first_untouched();
   writer_.write(*records, *position);
   // These records were written before, but the checkpoint does not tell whether they were synced.
-  if (again && sync_every_) files_.mark_unsynced(records->bytes.view());
+  if (again && options_.sync_every) files_.mark_unsynced(records->bytes.view());
   sync_if_due();
 }
 
 // A write costs at least two system calls for each file that it touches, and may cost a sync.
 std::uint64_t file_destination::best_write_size() const {
-  return files_.files_in_last_write() > 16 || sync_every_ == clock::duration::zero() ? 12 * MiB : 0;
+  const bool always_syncs = options_.sync_every == clock::duration::zero();
+  return files_.files_in_last_write() > 16 || always_syncs ? 12 * MiB : 0;
 }
 
 void file_destination::sync_if_due() {

@@ -20,7 +20,7 @@ class file_destination : public destination {
   void detach(const mapped_queue& queue) override { positions_.erase(queue); }
   void write(std::span<const record_batch_ptr> batches, const mapped_queue& queue,
              const std::function<void()>& note_progress) override;
-  [[nodiscard]] level least_level() const override { return least_level_; }
+  [[nodiscard]] level least_level() const override { return options_.takes.least_level; }
   [[nodiscard]] std::uint64_t best_write_size() const override;
   clock::time_point poll() override;
   void finish() override;
@@ -29,9 +29,7 @@ class file_destination : public destination {
  private:
   void sync_if_due();
 
-  std::string path_;
-  level least_level_;
-  std::optional<std::chrono::nanoseconds> sync_every_;
+  const file_options options_;
   clock::time_point next_sync_ = clock::time_point::max();
   file_set files_;  // before archive_, so the file locks are held until the archive's thread ends
   archive archive_;

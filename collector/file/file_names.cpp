@@ -142,8 +142,8 @@ std::optional<rotated_name> rotated_name::parse(const std::string& path) {
   return {};
 }
 
-std::string rotated_name::path() const {
-  const auto [before, after] = affixes[static_cast<std::size_t>(shape)];
+std::string rotated_name::path(form wanted) const {
+  const auto [before, after] = affixes[static_cast<std::size_t>(wanted)];
   std::filesystem::path place = to_path(live_path);
   const std::string name =
       fmt::format("{}{}.{}{}{}", before, to_utf8(place.stem()),

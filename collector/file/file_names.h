@@ -60,10 +60,8 @@ struct rotated_name {
 
   // The reverse of path(). Nothing if this is not the path of a rotated file.
   static std::optional<rotated_name> parse(const std::string& path);
-  [[nodiscard]] std::string path() const;
-  [[nodiscard]] std::string path(form other) const {
-    return rotated_name{live_path, stamp, other}.path();
-  }
+  [[nodiscard]] std::string path() const { return path(shape); }
+  [[nodiscard]] std::string path(form wanted) const;
 };
 
 // Throws logchute::error for a symbolic link, since rotation would rename only the link.

@@ -43,25 +43,6 @@ auto parse_limit(const std::string& typed) {
   throw error("0 would keep no rotated file; give more, or leave the option out to keep them all");
 }
 
-void add_rotation_options(option_set& target, rotation_options& rotation) {
-  target.parsed("--rotate-size", "SIZE", rotation.size, parse_rotation_size,
-                "Start a new file before one grows past this");
-  target.parsed("--rotate-every", "TIME", rotation.every, parse_period,
-                "Start a new file this often, as in 1h or 1d");
-  target.parsed("--rotate-at", "HH:MM", rotation.at, parse_time_of_day,
-                "Start a new file at this local time, not at midnight");
-}
-
-void add_archive_options(option_set& target, archive_options& archive) {
-  target.flag("--compress", archive.compress, "Compress rotated files with zstd");
-  target.parsed("--keep", "N", archive.keep, parse_limit<parse_count>,
-                "Delete the oldest rotated files beyond this many");
-  target.parsed("--keep-for", "TIME", archive.keep_for, parse_limit<parse_duration_with_unit>,
-                "Delete rotated files that were last written longer ago than this");
-  target.parsed("--keep-size", "SIZE", archive.keep_size, parse_limit<parse_size_with_unit>,
-                "Delete the oldest rotated files once together they exceed this");
-}
-
 void check_place(const file_options& options) {
   check_folders_for(options.path);
   if (is_unc_path(options.path)) return;
@@ -83,8 +64,24 @@ void add_file_options(option_set& target, file_options& options) {
   target.list("--exclude", "GLOB", takes.excluded, "Leave out these loggers. May be repeated");
   target.level_option("--level", takes.least_level, "Write only this level and above");
   add_condition_option(target, "--where", takes.conditions);
-  add_rotation_options(target, options.rotation);
-  add_archive_options(target, options.archive);
+
+  rotation_options& rotation = options.rotation;
+  target.parsed("--rotate-size", "SIZE", rotation.size, parse_rotation_size,
+                "Start a new file before one grows past this");
+  target.parsed("--rotate-every", "TIME", rotation.every, parse_period,
+                "Start a new file this often, as in 1h or 1d");
+  target.parsed("--rotate-at", "HH:MM", rotation.at, parse_time_of_day,
+                "Start a new file at this local time, not at midnight");
+
+  archive_options& archive = options.archive;
+  target.flag("--compress", archive.compress, "Compress rotated files with zstd");
+  target.parsed("--keep", "N", archive.keep, parse_limit<parse_count>,
+                "Delete the oldest rotated files beyond this many");
+  target.parsed("--keep-for", "TIME", archive.keep_for, parse_limit<parse_duration_with_unit>,
+                "Delete rotated files that were last written longer ago than this");
+  target.parsed("--keep-size", "SIZE", archive.keep_size, parse_limit<parse_size_with_unit>,
+                "Delete the oldest rotated files once together they exceed this");
+
   target.parsed("--sync-every", "TIME", options.sync_every, parse_duration_with_unit,
                 "Sync files to disk this often (default never)");
   target.option("--max-open-files", "N",

@@ -89,17 +89,16 @@ bool rotation::admit(live_file& file, const entry& item, std::uint64_t size) {
 }
 
 void rotation::rotate(live_file& file) {
-  const std::filesystem::path path = to_path(file.path());
+  const std::filesystem::path path = os_path(file.path());
   std::error_code unsupported;
-  const std::filesystem::perms allowed =
-      std::filesystem::status(os_path(path), unsupported).permissions();
+  const std::filesystem::perms allowed = std::filesystem::status(path, unsupported).permissions();
   file.sync();
   if (!archive_.take(file.path(), std::min(file.known.latest_ns.value_or(0), now_ns_))) {
     next_try_ = clock::now() + std::chrono::seconds(1);
     return;
   }
   file.open();
-  if (!unsupported) std::filesystem::permissions(os_path(path), allowed, unsupported);
+  if (!unsupported) std::filesystem::permissions(path, allowed, unsupported);
 }
 
 }  // namespace logchute

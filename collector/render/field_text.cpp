@@ -70,16 +70,12 @@ void append_unshown_fields(const record& item, std::string& out) {
 
 std::vector<std::string_view> copied_parts(std::string_view text) {
   std::vector<std::string_view> parts;
-  for (char before = '\\'; !text.empty();) {
-    std::string_view part = text.substr(0, text.find_first_of(" =\"\\"));
-    text.remove_prefix(part.size());
-    const bool may_be_escape =
-        before == '\\' && !part.empty() && escape_letters.find(part[0]) != std::string_view::npos;
-    if (may_be_escape) part.remove_prefix(1);
-    if (!part.empty()) parts.push_back(part);
-    if (text.empty()) break;
-    before = text[0];
-    text.remove_prefix(1);
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find_first_of(" =\"\\", start), text.size());
+    const bool may_be_escape = (start == 0 || text[start - 1] == '\\') &&
+                               escape_letters.find(text[start]) != std::string_view::npos;
+    if (may_be_escape) ++start;
+    if (start < end) parts.push_back(text.substr(start, end - start));
   }
   std::ranges::stable_sort(parts, std::greater(), &std::string_view::size);
   return parts;

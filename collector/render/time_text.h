@@ -14,7 +14,9 @@ class time_text {
  public:
   // Writes text such as "2027-01-01 09:30:00.123", and returns its end.
   char* put_local(char* to, std::int64_t time_ns, std::int32_t utc_offset) {
-    seek(time_ns, utc_offset);
+    if (since_start(time_ns) >= ns_per_ms || utc_offset != utc_offset_) [[unlikely]] {
+      refresh(time_ns, utc_offset);
+    }
     return store(to, text_);
   }
   // Writes 35 bytes such as "2027-01-01T09:30:00.123456789+01:00", and returns their end.
@@ -30,11 +32,6 @@ class time_text {
   // Unsigned, so that times from a damaged record wrap instead of overflowing.
   [[nodiscard]] std::uint64_t since_start(std::int64_t time_ns) const {
     return static_cast<std::uint64_t>(time_ns) - start_ns_;
-  }
-  void seek(std::int64_t time_ns, std::int32_t utc_offset) {
-    if (since_start(time_ns) >= ns_per_ms || utc_offset != utc_offset_) [[unlikely]] {
-      refresh(time_ns, utc_offset);
-    }
   }
   void refresh(std::int64_t time_ns, std::int32_t utc_offset);
 
