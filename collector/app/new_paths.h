@@ -1,4 +1,4 @@
-// Opening an output or a queue creates it. This removes what a failed reload has created.
+// Removes the files, folders and queues that a failed reload created by opening them.
 #pragma once
 
 #include <filesystem>

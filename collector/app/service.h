@@ -16,17 +16,17 @@ class service {
   // for a moment, in case that collector has just been killed.
   explicit service(const configuration& wanted);
 
-  // Call every poll_interval. Throws if it cannot go on.
+  // Call every poll_interval. Throws if the service cannot continue.
   void poll();
   [[nodiscard]] bool has_writers() const;
-  // For `run`, which has one queue.
+  // For `logchute run`, which has only one queue.
   [[nodiscard]] collector& first() { return members_.front().running; }
 
   // Applies the configuration that load() returns. On any failure, reports why and keeps the old
   // one.
   void reload(const std::function<configuration()>& load);
 
-  // Waits up to --linger for the writers to leave. A request to stop cuts it short.
+  // Waits up to --linger for the queues' writers to disconnect. A request to stop ends the wait.
   void linger();
   // Drains the queues. If a file cannot be written, reports that and ends the process with
   // `status_if_stuck`, since a thread in a hung write can never be joined.
@@ -36,7 +36,7 @@ class service {
   struct member {
     explicit member(configuration::queue wanted) : initial(std::move(wanted)) {}
     void start();
-    const configuration::queue initial;  // as it was at the start
+    const configuration::queue initial;  // the settings before any reload
     collector running{initial};
     bool leaving = false;  // a reload removed this queue, and its last records are being written
   };

@@ -17,7 +17,7 @@ constexpr long for_journal_reader = 4;
 constexpr long left_by_connections = 8 * for_journal_reader;
 
 struct descriptor_account {
-  platform::mutex mutex;  // also held while the limit changes, so that no thread undoes a raise
+  platform::mutex mutex;  // also held while raising the limit, so no thread lowers it again
   long reserved ABSL_GUARDED_BY(mutex) = least_reserved;
   long leased ABSL_GUARDED_BY(mutex) = 0;
 };

@@ -43,7 +43,7 @@ struct option_spec {
   }
 };
 
-// The options keep references to the variables that they set, so those must outlive the parsing.
+// Each option keeps a reference to the variable that it sets, which must outlive the parsing.
 class option_set {
  public:
   void add(option_spec spec) { specs_.push_back(std::move(spec)); }

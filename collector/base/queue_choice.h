@@ -1,4 +1,4 @@
-// The options that name a queue, and opening that queue to look at it.
+// The options that name a queue, and a function that opens that queue for inspection.
 #pragma once
 
 #include <memory>
@@ -21,7 +21,7 @@ struct queue_choice {
   queue_options options;
 };
 
-// Returns text such as "; your active queues are a, b", or nothing if there is only `except`.
+// Returns text such as "; your active queues are a, b", or "" if no queue but `except` is active.
 std::string active_queues_hint(const queue_name& except);
 
 }  // namespace logchute

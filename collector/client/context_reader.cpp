@@ -1,10 +1,11 @@
-// A source knows nothing about context, so the reader takes turns between two kinds of request:
+// A source cannot give the records around a match, so the reader alternates between two requests:
 //
 // 1. It lets the source search for the next match, which is fast.
 // 2. It reads all records from a little before that match, through a context_window. When matches
 //    become rare, it goes back to step 1.
 //
-// New records always go through the window, since history may be too short to read them twice.
+// When following, every new record goes through the window, since the collector may not keep it
+// long enough to be read twice.
 #include "collector/client/context_reader.h"
 
 namespace logchute {
@@ -48,7 +49,7 @@ class context_reader {
 
  private:
   using mode = context_window::mode;
-  // Ends one request. A plain stop_reading comes from the caller's handler, and ends them all.
+  // Thrown to end one request. The caller's handler throws a plain stop_reading to end them all.
   struct stop_request : stop_reading {};
 
   // Moves the cursor to just before the first match, or to the end if there is none.

@@ -23,7 +23,7 @@ struct context_options {
   [[nodiscard]] bool wanted() const { return before != 0 || after != 0; }
 };
 
-// It must get every record, in order. No record is passed on twice.
+// The caller must add() every record, in order. No record goes to the handler twice.
 class context_window {
  public:
   static constexpr std::uint64_t most_memory = 64 * MiB;
@@ -31,7 +31,7 @@ class context_window {
   // What to do with a record.
   enum class mode : std::uint8_t {
     print,         // pass it on if it matches, or is near a match
-    only_context,  // it comes before the start, so it is no match, but may be context of one
+    only_context,  // it is before the requested start, so use it only as context of a match
     printed,       // an earlier run has printed it if needed, so pass nothing on
   };
 
@@ -40,7 +40,7 @@ class context_window {
       : options_(options), matching_(wanted), to_(to) {}
 
   void add(std::uint64_t queue_identity, const entry& each, mode how);
-  // Call this if the next record does not follow the last one.
+  // Call this when there is a gap between the last record added and the next.
   void skip();
 
   [[nodiscard]] std::uint64_t records_since_match() const { return records_since_match_; }
@@ -55,7 +55,7 @@ class context_window {
   struct scope_state {
     scope_id id;
     std::deque<held_record> held;  // the last records that were not passed on
-    std::uint64_t to_pass = 0;     // how many more records follow the last match
+    std::uint64_t to_pass = 0;     // how many more records to pass on after the last match
     bool has_gap = true;           // a record before `held` was not passed on
   };
 

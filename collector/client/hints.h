@@ -31,11 +31,11 @@ class tail_hints {
   std::chrono::steady_clock::time_point next_look_ = std::chrono::steady_clock::now() + pause_;
 };
 
-// If no record has this key, names the keys that are most like it.
+// If no record has this key, prints a hint with the most similar keys.
 bool explain_key(const record_source& source, const record_key& key);
 
-// If the source has no journal, and so may not reach back to this time, returns a note that says
-// what it does have. Otherwise the result is empty.
+// A source without a journal may lack records as old as `since_ns`. In that case, returns a note
+// that says when its records start. Otherwise the result is empty.
 std::string coverage_note(const record_source& source, std::int64_t since_ns);
 
 }  // namespace logchute

@@ -5,14 +5,14 @@
 
 namespace logchute {
 
-// Returns at the subscription's end, so it may follow the journal for ever.
+// Returns when the subscription ends, which may be never if it follows the journal.
 void read_journal(const std::string& folder, subscription& request, const record_handler& to);
 
 // Counts a journal's matching records. See record_source::count().
 void count_journal(const std::string& folder, const subscription& request, record_counter& into,
                    const record_handler& to);
 
-// Reads the records that wait in the queue now, and leaves a cursor that a collector can continue.
+// Reads the records now in the queue. A collector can continue from the request's new cursor.
 void read_queue(const mapped_queue& queue, subscription& request, const record_handler& to);
 
 }  // namespace logchute

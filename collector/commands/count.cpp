@@ -90,7 +90,7 @@ void report_limits(const record_counter::totals& total) {
   }
 }
 
-// Returns the sources that were read to their end. If there is only one, its failure is thrown.
+// Returns the sources that were read to their end. With a single source, a failure is thrown.
 std::vector<record_source> count_into(record_counter& counter,
                                       const std::vector<record_source>& sources,
                                       const subscription& asked) {

@@ -11,9 +11,9 @@ namespace logchute {
 
 class filter_options {
  public:
-  // Both this and `wanted` must outlive the parsing.
+  // Both this object and `wanted` must outlive the parsing.
   void add_to(option_set& target, criteria& wanted);
-  // Call this after the parsing. It completes `wanted`, and throws usage_error if that is wrong.
+  // Call after the parsing. Completes `wanted`, and throws usage_error if `wanted` is invalid.
   filter complete(criteria& wanted, bool grep_covers_fields) const;
 
  private:

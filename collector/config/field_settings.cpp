@@ -8,7 +8,7 @@
 namespace logchute {
 namespace {
 
-// Every record carries all the labels.
+// The limit is small because every record carries all the labels.
 constexpr std::size_t most_label_bytes = 2 * KiB;
 
 void add_label(const std::string& typed, field_rules& rules) {

@@ -7,7 +7,7 @@
 
 namespace logchute {
 
-// The variables that a queue's options set. The options refer to them, so do not move this object.
+// The variables that a queue's options set. The options point into this object, so do not move it.
 struct queue_settings {
   // The options that a reload cannot change.
   void add_fixed_options(option_set& target);

@@ -134,7 +134,7 @@ void apply(const section& given, const option_set& options, diagnostics& found,
       } else if (each.values.size() != 1 && option->form != option_spec::shape::list) {
         throw error("this takes one value, not a list");
       }
-      // A key may have two names, as "size" and "queue-size" in a [[queue]] table.
+      // A key may have two names, such as "size" and "queue-size" in a [[queue]] table.
       if (const setting* first = given.find(each.key);
           first != &each && option->form != option_spec::shape::list) {
         throw error("it is set at " + first->where + " too, under another name; keep one");

@@ -13,10 +13,9 @@ namespace {
 
 using detail::argument_type;
 
-// An entry_kind::deferred starts as a log entry does. In the place of the text, it has:
+// An entry of kind `deferred` starts like a log entry. In place of the text, it has:
 //
-//   the types | 8 bytes for each argument, or a string's size | the bytes of each string | the
-//   format
+//   types | 8 bytes per argument (its value, or a string's size) | the strings' bytes | format
 //
 // Each size is read from the body only once, since a faulty writer may be changing it.
 struct deferred_body {
@@ -83,7 +82,7 @@ LOGCHUTE_ALWAYS_INLINE std::optional<std::size_t> take_arguments(std::string_vie
 // field_list.
 constexpr std::size_t most_without_limits = field_list::longest_value;
 
-// decode() reports an empty log entry as damage.
+// Appends an empty log entry, which decode() reports as a damaged record.
 void append_damage(const entry& unformatted, byte_buffer& out) {
   append_entry(out, {unformatted.header.order, 0, entry_kind::log, 0, 0});
 }
@@ -255,7 +254,7 @@ const format_plan& expander::plan_for(const detail::typed_format& format) {
 
   auto plan = std::make_unique<format_plan>(format);
   ++formats_parsed_;
-  const std::size_t size = plan->footprint() + 64;  // with its place in the map
+  const std::size_t size = plan->footprint() + 64;  // 64 for the map's node
   if (memory_ + size > memory_limit || known != plans_.end()) forget_all();
   memory_ += size;
   return *(latest_ = (plans_[key] = std::move(plan)).get());

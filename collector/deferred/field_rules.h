@@ -22,12 +22,12 @@ class field_editor {
  public:
   explicit field_editor(const field_rules& rules);
 
-  // Appends the plain entries, with the rules applied. A loss notice cannot have fields.
+  // Appends formatted entries, with the rules applied. Loss notices are copied unchanged.
   void append_edited(std::string_view plain_entries, byte_buffer& out);
 
-  // Appends a call unformatted, with the rules applied. Returns false, having done nothing, if the
-  // rules affect fields that come from the call's definitions. The caller must then format the
-  // call, and edit the result.
+  // Appends a log call without formatting it, with the rules applied. Returns false, having done
+  // nothing, if it cannot: for example, if the call has MDC values or a named argument must be
+  // dropped. The caller must then format the call, and edit the result.
   bool try_append_call(const entry& call, const call_surroundings& block, expander& expand,
                        byte_buffer& out, copied_definitions& known);
 

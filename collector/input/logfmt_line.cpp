@@ -11,7 +11,7 @@
 namespace logchute {
 namespace {
 
-// Removes and returns the text before the first of these characters.
+// Removes and returns the text before the first character that is in `ends`.
 std::string_view take_until(std::string_view& rest, std::string_view ends) {
   const std::string_view taken = rest.substr(0, rest.find_first_of(ends));
   rest.remove_prefix(taken.size());
@@ -25,7 +25,7 @@ std::optional<std::string> take_quoted(std::string_view& rest) {
   if (end >= rest.size()) return {};
   const std::string written(rest.substr(1, end - 1));
   rest.remove_prefix(end + 1);
-  // If a backslash starts no escape, as in "C:\Users", the writer does not use escapes.
+  // If an escape is invalid, as in "C:\Users", assume that the text has no escapes at all.
   std::string unescaped;
   return absl::CUnescape(written, &unescaped) ? unescaped : written;
 }

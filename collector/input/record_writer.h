@@ -1,5 +1,5 @@
-// Appends log records to a queue without a sink, so that they can have any process, time and
-// fields.
+// Appends log records to a queue without an spdlog sink, so any process, time and fields can be
+// set.
 #pragma once
 
 #include <memory>
@@ -35,7 +35,7 @@ class record_writer {
   [[nodiscard]] std::size_t longest_message(std::string_view logger) const;
 
   // A message that is too long is cut, and ends in a marker. The logger and the fields must leave
-  // room for that marker. The queue counts a record that it refuses.
+  // room for that marker. If the queue refuses the record, the queue counts the loss.
   void write(const content& record);
   [[nodiscard]] std::uint64_t refused() const { return refused_; }
 

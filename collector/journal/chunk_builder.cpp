@@ -17,8 +17,8 @@ constexpr std::size_t largest_step = 256 * KiB;
 // Readers accept up to 4 MiB of records in a chunk with columns. This limit is lower, to leave room
 // for the last record's template.
 constexpr std::size_t largest_size = 3 * MiB + 512 * KiB;
-// Long records may not compress at all, and a reader that seeks must scan a chunk to find its
-// start. So a chunk takes fewer bytes of them.
+// Long records may not compress at all, and a reader that seeks must scan a chunk to find where to
+// start. So a chunk ends earlier if it holds many long records.
 constexpr std::size_t least_long_record = 256;
 constexpr std::size_t most_long_size = 512 * KiB;
 constexpr std::size_t largest_piece = 4 * MiB;
@@ -150,8 +150,8 @@ LOGCHUTE_ALWAYS_INLINE bool chunk_builder::add_call(const entry& call, const cha
   return true;
 }
 
-// Finds or makes the known_call for a call. It compares the bytes of the call's definitions, since
-// each block of the queue has its own copy of them.
+// Finds or makes the known_call for a call. The key is the bytes of the call's context and site
+// definitions, not their address, since each block of the queue has its own copy of them.
 LOGCHUTE_NEVER_INLINE const chunk_builder::known_call& chunk_builder::find_call(
     const entry& call, const char* definitions) {
   const auto head = load<call_head>(call.body.data());
@@ -280,7 +280,7 @@ void chunk_builder::add_split_record(std::uint32_t source, const argument_rules&
   add_row(number, time_ns);
 }
 
-// The origin that has this source and the template in splitter_.
+// Finds or adds the origin (a pair of source and template) for `source` and splitter_'s template.
 std::uint32_t chunk_builder::find_origin(std::uint32_t source, const argument_rules& rules) {
   const std::uint32_t stored_template = templates_.number_of(splitter_.stored_template());
   if (stored_template == columns_.size()) {

@@ -1,4 +1,4 @@
-// Gathers records into the columns of one chunk, and compresses them.
+// Gathers records into the columns of one chunk (a block of the journal), and compresses them.
 //
 // A record's *source* says who logged it: the process, the thread, the logger and its pattern. Its
 // *origin* is its source together with its template (record_template.h). A chunk lists its sources,
@@ -25,9 +25,9 @@ struct record_span {
   std::uint64_t queue = 0;
   std::uint64_t first_seq = 0;
   std::uint64_t next_seq = 0;
-  std::string_view plain;
-  std::string_view calls;
-  const char* definitions = nullptr;  // no definition of the calls lies before this
+  std::string_view plain;             // formatted entries
+  std::string_view calls;             // log calls that are not formatted yet
+  const char* definitions = nullptr;  // the calls' context and site data lie at or after this
 
   // The batch's records from number `seq` on.
   static record_span of(const record_batch& records, std::uint64_t seq);
@@ -43,13 +43,13 @@ class chunk_builder {
   static constexpr std::size_t largest_in_columns = MiB;
 
   // Moves records from the front of `rest` into this chunk, until size() reaches `limit` or a large
-  // record needs a new chunk. They must directly follow the chunk's earlier records. A large record
-  // is not copied, so its bytes must stay valid until encode().
-  // Unless the limit is SIZE_MAX, it stops earlier if many records are long.
+  // record needs a new chunk. The records must directly follow the chunk's earlier records. A large
+  // record is not copied, so its bytes must stay valid until encode(). Unless `limit` is SIZE_MAX,
+  // take() stops earlier if many records are long.
   void take(record_span& rest, std::size_t limit, const std::function<void()>& on_progress = {});
 
   [[nodiscard]] bool empty() const { return ordinals_ == 0; }
-  // About how many bytes the chunk's records would take as plain entries.
+  // About how many bytes the chunk's records would take as formatted entries.
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool holds_large_record() const { return !large_.empty(); }
   [[nodiscard]] std::uint64_t ordinals() const { return ordinals_; }
@@ -58,8 +58,8 @@ class chunk_builder {
     return more.queue == header_.queue && more.first_seq == header_.next_seq;
   }
 
-  // Appends the frames to `out`, and empties the builder. The caller must add the chunk's position
-  // and range to the returned header.
+  // Appends the chunk's zstd frames to `out`, and empties the builder. The caller must add the
+  // chunk's position and range to the returned header.
   chunk_header encode(byte_buffer& out, const std::function<void()>& on_progress = {});
 
  private:
@@ -97,7 +97,7 @@ class chunk_builder {
     std::string_view site;
     std::string_view mdc;
   };
-  // Finds a known_call by where its definitions are in the current record_span.
+  // A cache entry that finds a known_call by its definitions' offsets in the current record_span.
   struct located_call {
     std::uint64_t definitions_at = 0;
     std::uint64_t span_and_flags = 0;  // spans_ << 8 | the entry's flags, when this was cached
@@ -137,14 +137,14 @@ class chunk_builder {
   string_table sources_;
   string_table templates_;
   std::deque<template_columns> columns_;       // for each template
-  std::vector<argument_columns*> with_added_;  // those for which has_added() is true
+  std::vector<argument_columns*> with_added_;  // columns that still need copy_added()
   std::vector<origin> origins_;
   absl::flat_hash_map<std::uint64_t, std::uint32_t> origin_numbers_;  // by source and template
   number_list row_origins_;
   number_list row_times_;
   number_list seq_jumps_;  // pairs: a row, and how many sequence numbers are skipped before it
 
-  absl::node_hash_map<std::string, known_call> known_calls_;  // by a key such as definitions_ holds
+  absl::node_hash_map<std::string, known_call> known_calls_;  // see definitions_ for the key
 
   // Caches, which are kept from one chunk to the next.
   std::uint64_t spans_ = 0;

@@ -14,9 +14,9 @@ namespace logchute {
 // Rounds floats or doubles to the digits that their format prints, so that they compress better.
 class float_digits {
  public:
-  // All digits are shown.
+  // Keeps all digits.
   explicit float_digits(bool is_float32 = false) : is_float32_(is_float32) {}
-  // The digits that this replacement field prints are shown.
+  // Keeps the digits that this replacement field, such as "{:.2f}", prints.
   float_digits(bool is_float32, const detail::format_field& field);
 
   // Returns the number to store for an argument, given as the bits of a float or a double. The

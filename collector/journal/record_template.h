@@ -1,6 +1,6 @@
-// A record's *template* is all that it shares with the other records of one log statement: the
-// call's site, the level, the constant extras and the names of the fields. A chunk stores each
-// template once, and a column for each *value* that the template leaves out.
+// A record's *template* is all that it shares with the other records of one log statement: the site
+// (format and source location), the level, the constant extras (tagged metadata) and the field
+// names. A chunk stores each template once, and a column for each *value* that varies.
 //
 //   template_head | a call's site, after its size | parts
 //

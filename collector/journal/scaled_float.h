@@ -1,5 +1,5 @@
-// In a scaled column, a number N from 0 to 2^50 - 1 stands for N / 10^decimals, and ~N for the
-// negative of that, so -0.0 has a number too. Any other number is the bits of a double.
+// A scaled column stores floats as integers. N from 0 to 2^50 - 1 means N / 10^decimals, and ~N
+// means the negative of that (so ~0 is -0.0). Any other number is the bits of a double.
 #pragma once
 
 #include <array>

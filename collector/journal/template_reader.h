@@ -1,4 +1,4 @@
-// Reads the templates of record_template.h.
+// Reads record templates: what the records of one log statement share (see record_template.h).
 #pragma once
 
 #include "collector/journal/column_format.h"
@@ -38,8 +38,8 @@ class record_template {
 
   // The most bytes that put_extras() and put_field_list() write, besides the values.
   [[nodiscard]] std::size_t room() const { return room_; }
-  // These rebuild a record's extras, or its list of fields, and return the end of what they wrote.
-  // `values` are the record's values from index values_before_parts() on.
+  // These rebuild a record's extras (its tagged metadata) or its list of fields, and return the end
+  // of the output. `values` are the record's values from index values_before_parts() on.
   char* put_extras(char* to, const std::string_view* values, std::size_t text_size) const;
   char* put_field_list(char* to, const std::string_view* values) const;
 

@@ -1,4 +1,4 @@
-// Reads the columns of text_writer.h.
+// Reads the journal's columns of strings. text_writer.h describes their format.
 #pragma once
 
 #include "collector/journal/column_reader.h"
@@ -16,11 +16,11 @@ class stored_texts : public searchable {
   [[nodiscard]] std::size_t size() const { return size_; }
   virtual std::string_view at(std::size_t row) = 0;
   row_set find(const text_query& query) final;
-  // The rows for which test() is true. It tests a string of a dictionary only once.
+  // The rows for which test() is true. A string that is stored only once is tested only once.
   virtual row_set where(text_test test);
 
-  // Returns an id for the row's string. Rows with the same id have the same string, though the
-  // reverse is not certain.
+  // Returns an id for the row's string. Rows with the same id have the same string, but equal
+  // strings may have different ids.
   //
   // With `ignore_numbers`, strings may share an id if they differ only in decimal numbers, or in
   // hexadecimal numbers of 8 digits or more.

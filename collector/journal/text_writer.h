@@ -14,8 +14,8 @@
 
 namespace logchute {
 
-// Where a string with some hash was last seen in a dictionary. A hint is checked before it is used,
-// so all columns share one table, and it is never cleared.
+// Maps a string's hash to the dictionary index where that string was last seen. A hint is checked
+// before it is used, so all columns share one table, and the table is never cleared.
 using dictionary_hints = std::array<std::uint32_t, 1 << 15>;
 
 class text_column {

@@ -24,7 +24,7 @@ class word_splitter {
   std::vector<std::string_view> words_;
 };
 
-// Sets `numbers` to the words' values, if a reader can print every word again from its value.
+// Sets `numbers` to the words' values, if each word's exact text can be rebuilt from its value.
 number_style parse_words(std::span<const std::string_view> words, number_list& numbers);
 
 }  // namespace logchute

@@ -3,11 +3,11 @@
 // stays in the queue until every consumer has passed it. Small batches that wait for a slow output
 // are joined, to save memory. Safe to share between threads.
 //
-// The streams (live subscribers) share one consumer, which must never make writers wait. Batches
-// that only the streams still need may use as much of the queue as is free. Beyond that, or when a
-// writer is short of room, the batches are revoked: they leave the queue, even if the streams'
-// thread is busy. The streams then get the newest of them from copies, and a gap in place of the
-// rest.
+// The streams (live subscribers) share one consumer, which must never make writers wait. The other
+// outputs are called destinations. Batches that only the streams still need may use as much of the
+// queue as is free. Beyond that, or when a writer is short of room, the batches are revoked: they
+// leave the queue, even if the streams' thread is busy. The streams then get copies of the newest
+// revoked batches, and a gap in place of the rest.
 #pragma once
 
 #include <chrono>
@@ -42,7 +42,7 @@ class backlog {
     std::uint64_t revoked_bytes = 0;
   };
 
-  // A batch's place in the order of all that were ever pushed.
+  // Numbers the batches in the order in which they were pushed.
   using batch_index = std::uint64_t;
 
   class consumer {
@@ -56,9 +56,9 @@ class backlog {
     // Returns the current batch and those that follow it, up to about `size` bytes. They all become
     // the current delivery. During a burst it waits for them, but at most 2 ms for each.
     std::vector<record_batch_ptr> enlarge(const delivery& current, std::uint64_t size);
-    // Passes the current delivery. If this consumer is then far ahead of a busy destination, it
-    // waits a few milliseconds. Otherwise its copies would be dropped before that destination could
-    // share them, and each batch would be copied and formatted twice. The streams call this while
+    // Calls pass(). If this consumer is then far ahead of a busy destination, waits a few
+    // milliseconds. Otherwise its copies of batches would be freed before that destination could
+    // use them, and each batch would be copied and formatted twice. The streams call this while
     // they have no subscriber.
     void wait_for_destinations();
     // Marks the current delivery as done, so that its batches may leave the queue.
@@ -66,8 +66,8 @@ class backlog {
     // Sleeps before a retry. Returns false, early, if the consumer is stopped.
     bool pause(clock::duration time);
 
-    // From now on, calls below this level may be delivered unformatted. A destination that sets
-    // `no_level` gets its calls unformatted even if another output wants their text.
+    // From now on, log calls below this level may be delivered unformatted. A destination that sets
+    // `no_level` (above all levels) gets no call formatted, even if another output wants the text.
     void set_threshold(format_threshold threshold);
     void format_all(record_batch_ptr& records) {
       records = logchute::format_all(records, expander_);
@@ -77,7 +77,7 @@ class backlog {
     // Ends the deliveries. The batches that this consumer has not passed stay in the backlog.
     void stop();
     [[nodiscard]] bool stopped() const { return stopped_.load(); }
-    // Skips to that batch. Call it only before the first delivery.
+    // Skips to batch `start`. Call this only before the first delivery.
     void move_to(batch_index start);
     // The first batch that this consumer has not passed.
     [[nodiscard]] batch_index place() const;
@@ -85,7 +85,7 @@ class backlog {
     // that queue was ever pushed.
     [[nodiscard]] std::optional<std::uint64_t> next_seq(const mapped_queue& queue) const;
 
-    // Call during a long write, so that it does not count as stalled.
+    // Call during a long write, so that this consumer does not count as stalled.
     void note_progress() { moved_at_.store(clock::now(), std::memory_order_relaxed); }
     // The time since the current delivery last made progress; zero between deliveries.
     [[nodiscard]] clock::duration stalled_for() const;
@@ -105,8 +105,8 @@ class backlog {
     expander expander_;
     std::uint64_t delivery_size_ = 0;  // the sum of the current delivery's batch::copy_size
 
-    // owner_.mutex_ guards these six. They have no annotation, because Clang cannot see that it is
-    // the mutex which the backlog's own functions hold.
+    // owner_.mutex_ guards the next six members. They have no annotation, because Clang cannot see
+    // that owner_.mutex_ is the same mutex that the backlog's own functions hold.
     batch_index position_;           // the first batch that is not yet passed
     batch_index after_current_ = 0;  // the batch that follows the current delivery
     batch_index last_ = UINT64_MAX;  // where this consumer stops
@@ -139,8 +139,8 @@ class backlog {
   std::vector<batch> take_finished(const mapped_queue& queue);
 
   // Call when writers are about to lose records. Each stalled output skips some batches that
-  // another output of its kind has written. It later sees the gap in the sequence numbers, and
-  // writes a loss notice.
+  // another output of its kind has written. The stalled output later sees the gap in the sequence
+  // numbers, and writes a loss notice.
   void move_stalled_files_on();
 
   // Whether the streams can wait for a slow subscriber without risking a gap for the others.
@@ -163,8 +163,8 @@ class backlog {
 
   static record_batch_ptr new_copy(const queued_batch& wanted, format_threshold threshold,
                                    expander& expand);
-  // Returns a copy of the batch in which calls of level `own` and above are formatted. A new copy
-  // is formatted from `lowest`, the lowest level that any consumer needs, so that all can share it.
+  // Returns a copy of the batch in which log calls of level `own` and above are formatted. A new
+  // copy is formatted from level `lowest` up, which suits every consumer, so all can share it.
   static record_batch_ptr copy_of(queued_batch& wanted, format_threshold own,
                                   format_threshold lowest, expander& expand);
   [[nodiscard]] format_threshold lowest_threshold() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -207,8 +207,8 @@ class backlog {
   std::uint64_t room_at_shortage_ ABSL_GUARDED_BY(mutex_) = 0;
   clock::time_point shortage_remembered_until_ ABSL_GUARDED_BY(mutex_);
 
-  // The streams' consumer, and the batches that left the queue before it read them. It gets gaps_
-  // (batches that have no copy) first, then revoked_ (the copies).
+  // The streams' consumer, and the batches that left the queue before it read them. That consumer
+  // gets gaps_ (batches that have no copy) first, then revoked_ (the copies).
   consumer* streams_ ABSL_GUARDED_BY(mutex_) = nullptr;
   std::deque<delivery> gaps_ ABSL_GUARDED_BY(mutex_);  // one for each queue at most
   std::deque<delivery> revoked_ ABSL_GUARDED_BY(mutex_);

@@ -1,5 +1,5 @@
-// Writes the backlog's records to one destination, on a thread of its own. If a write fails, the
-// worker tries the same records again.
+// Writes records from the backlog (the batches not yet delivered) to one destination, such as a
+// file, on a thread of its own. If a write fails, the worker tries the same records again.
 #pragma once
 
 #include <map>
@@ -14,8 +14,8 @@ namespace logchute {
 
 class output_worker {
  public:
-  // Opens the destination, and throws if that can never work. `name` is the destination's path, or
-  // "-" for standard output.
+  // Opens the destination, and throws on a failure that no retry can cure. `name` is the
+  // destination's path, or "-" for standard output.
   output_worker(std::string name, std::shared_ptr<destination> target);
   // Waits for any write that is under way.
   ~output_worker();
@@ -39,7 +39,7 @@ class output_worker {
   [[nodiscard]] bool ended() const { return ended_.load(); }
 
   [[nodiscard]] backlog::consumer& consumer() const { return *consumer_; }
-  // Reports a hung write or skipped records. Another thread calls this, since ours may be hung.
+  // Reports a hung write or skipped records. Call from another thread, as the worker may be hung.
   void report_problem();
   // What is wrong with this output, or an empty text.
   [[nodiscard]] std::string problem() const;

@@ -1,4 +1,4 @@
-// Holds a destination's state for each queue that is attached to that destination.
+// Holds the state that an output, such as a log file, keeps for each queue that it collects.
 #pragma once
 
 #include <map>

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array certificate_bundles{
     "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Arch
     "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora, Red Hat, Amazon Linux
-    "/etc/pki/tls/certs/ca-bundle.crt",                   // their older name for it
+    "/etc/pki/tls/certs/ca-bundle.crt",                   // older Fedora and Red Hat
     "/etc/ssl/ca-bundle.pem",                             // SUSE
     "/etc/ssl/cert.pem",                                  // macOS
 };

@@ -37,7 +37,7 @@ inline process_end end_from(int wait_status) {
 
 // Makes next_request() report one more signal. Call catch_requests() first.
 void catch_signal(int number);
-// Leaves an ignored signal ignored, so that a child inherits that setting, as nohup intends.
+// Like catch_signal(), but an ignored signal stays ignored, so a child inherits that (for nohup).
 void catch_signal_unless_ignored(int number);
 
 }  // namespace logchute::platform

@@ -39,8 +39,8 @@ peer peer_of(int socket);
 // A new Unix socket that child processes do not inherit, or -1.
 int new_unix_socket();
 
-// Calls `use` with a short path to the same place as `path`. Returns false, with errno set, if that
-// path cannot be made or `use` fails.
+// Calls `use` with a short path to the same place as `path`, since a socket's path has a size
+// limit. Returns false, with errno set, if the short path cannot be made or `use` fails.
 bool with_shortcut(const std::string& path, const std::function<bool(const std::string&)>& use);
 // with_shortcut() for any POSIX system: it uses a symbolic link in a new private folder.
 bool with_link_to(const std::string& path, const std::function<bool(const std::string&)>& use);

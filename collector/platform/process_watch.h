@@ -1,4 +1,4 @@
-// Asks the system how a process ends, without being its parent.
+// Finds out how a process ends, even if it is not a child of this process.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,6 @@
 
 namespace logchute::platform {
 
-// How a process ended.
 struct process_end {
   int signal = 0;     // 0 if the process exited normally
   int exit_code = 0;  // on Windows, this uses all 32 bits
@@ -19,11 +18,11 @@ struct process_end {
 struct process_state {
   enum class phase : std::uint8_t {
     running,  // the process has not begun to end
-    unclear,  // the process may be ending, and the system may say how in a moment
+    unclear,  // the process may be ending; its exit status may be available soon
     ended,
   };
   phase now = phase::ended;
-  std::optional<process_end> end;  // set once the process has ended, if the system says how
+  std::optional<process_end> end;  // set once the process has ended, if the system reports it
 };
 
 // Returns a function that tells the state of a process, which must still be running now. If the

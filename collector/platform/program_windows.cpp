@@ -30,7 +30,7 @@ void set_service_state(DWORD state, int exit_status = 0) {
   ::SetServiceStatus(service_handle, &status);
 }
 
-// A shutdown becomes request_kind::interrupt, since there is no time to wait for the writers.
+// A shutdown becomes request_kind::interrupt, since there is no time to wait for queue writers.
 DWORD WINAPI on_service_control(DWORD control, DWORD, void*, void*) {
   switch (control) {
     case SERVICE_CONTROL_STOP:

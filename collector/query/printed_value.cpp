@@ -13,7 +13,7 @@ namespace {
 
 using detail::argument_type;
 
-// Nothing for a spec that digit_format cannot describe.
+// Returns nothing for a format spec that digit_format cannot describe.
 std::optional<digit_format> digit_format_of(argument_type type, const detail::format_field& how) {
   using enum digit_format::negatives;
   if (!how.fill.empty() && how.fill != " ") return {};
@@ -83,7 +83,7 @@ printed_value::printed_value(std::size_t column, argument_type type, std::string
 }
 
 bool printed_value::can_have(const text_query& query) const {
-  // digits_ does not cover a float, whose text may also be "nan".
+  // Do not use digits_ for a float (whose negatives are `complemented`): its text may be "nan".
   if (digits_ && digits_->sign != digit_format::negatives::complemented) {
     return digits_->can_have(query);
   }
@@ -177,8 +177,7 @@ row_set printed_value::where_printed(const value_column& values,
       [&](std::uint64_t stored) { return passes(values.bits_of(stored), nullptr, test); });
 }
 
-// Prints one value, and tests its text. `bits` and `text` are the value as argument_values holds
-// it.
+// Prints one value and tests the text. `bits` and `text` give the value, as in argument_values.
 bool printed_value::passes(std::uint64_t bits, const char* text,
                            stored_texts::text_test test) const {
   argument_values argument;

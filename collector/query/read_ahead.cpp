@@ -17,7 +17,7 @@ constexpr std::size_t most_bytes_ahead = 8 * MiB;
 constexpr std::chrono::milliseconds longest_wait_for_helper{10};
 constexpr std::chrono::milliseconds longest_idle_time{200};
 
-// How many more helpers the process may start.
+// How many more helper threads the process may start.
 std::atomic<int>& free_helpers() {
   static std::atomic<int> count =
       std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 4) - 1;
@@ -110,8 +110,8 @@ class read_ahead::job_queue : public std::enable_shared_from_this<job_queue> {
     return next == tasks_.end() || bytes_ >= most_bytes_ahead ? nullptr : *next;
   }
 
-  // Runs a job with the lock released. The caller must hold the lock. The compiler's analysis
-  // cannot follow that, here or in run_early().
+  // The caller must hold the lock, which is released while the job runs. Clang's thread safety
+  // analysis cannot follow that, here or in run_early().
   void run(task& which, platform::mutex_lock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     which.was_started = true;
     lock.unlock();
@@ -146,7 +146,7 @@ read_ahead::read_ahead(reading_threads threads)
 
 read_ahead::~read_ahead() { queue_->close(); }
 
-// Most readers want only a chunk or two. So the reader looks further ahead with each job taken.
+// Most readers want only a chunk or two, so reading ahead starts small and grows with each job.
 bool read_ahead::wants_more() const {
   const std::uint64_t ahead = threads_ == reading_threads::none ? 1 : taken_ * taken_;
   return added_ - taken_ < std::clamp<std::uint64_t>(ahead, 1, most_jobs_ahead);

@@ -28,7 +28,7 @@ struct value_header {
   std::uint8_t present;
 };
 
-// Returns null if another counter has it.
+// Takes the right to use more than small_share of memory. Null if another counter holds it.
 std::shared_ptr<void> take_large_share() {
   static std::atomic<bool> is_taken = false;
   if (is_taken.exchange(true)) return nullptr;
@@ -109,7 +109,7 @@ void record_counter::add(const record& item, std::uint64_t count) {
   add_to_group(count);
 }
 
-// Counts towards the group in id_, for a log call at source_.
+// Adds `count` to the group whose key is in id_. source_ has the log call's "file:line", if known.
 void record_counter::add_to_group(std::uint64_t count) {
   const auto [found, is_new] = groups_.try_emplace(id_);
   group& into = found->second;

@@ -3,7 +3,7 @@
 namespace logchute {
 
 read_request read_request::of(const subscription& request, cursor live_start) {
-  // A plain `tail` of a quiet topic is mainly for new records, so it must not read gigabytes first.
+  // A plain `tail` is mainly for new records, so it must not search gigabytes for rare matches.
   const bool plain_tail = request.follow && !request.last;
   return {.after = request.after,
           .count = request.replay_count(),
@@ -65,7 +65,7 @@ void record_reader::search_back() {
   source_.start_at(records, earliest->bytes().data() - records.bytes.view().data());
 }
 
-// A source knows nothing about the records before its start, so only the cursor can count those.
+// Counts the records missing before the source's oldest batch. Only the cursor can tell how many.
 void record_reader::add_gap(read_step& step) const {
   if (!step.first || request_.after.empty()) return;
   const std::uint64_t queue = step.records->queue_identity;

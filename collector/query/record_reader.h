@@ -1,4 +1,4 @@
-// The one way to read stored records, whether they are in history, in the journal or in the queue.
+// Reads stored records from the history (recent records in memory), the journal or the queue.
 //
 // A `batch_source` knows where the records are stored. The `record_reader` does what is the same
 // for every source: it finds the last N matching records, and counts the records that are gone.
@@ -36,8 +36,8 @@ struct read_request {
   std::uint64_t largest = UINT64_MAX;       // a journal may leave a larger record unread
   bool borrow = false;                      // lets read_all() skip a copy; see read_step::borrowed
 
-  // If set, a journal may return one record in place of many that this count treats alike.
-  // read_step::weights then says how many.
+  // If set, a journal may return one record in place of many that would be counted in the same
+  // group. read_step::weights then says how many.
   const count_request* counting = nullptr;
 
   static read_request of(const subscription& request, cursor live_start = {});
@@ -89,7 +89,7 @@ class batch_source {
   // match.
   virtual void seek(const filter& matching, const read_request& request) = 0;
 
-  // Steps back by one batch, which is null if it cannot match. Returns nothing at the oldest one.
+  // Returns the previous batch, or null if that batch cannot match, or nullopt if none is left.
   virtual std::optional<record_batch_ptr> previous() = 0;
   // Reading will start at this byte of the batch that previous() has just returned, or earlier.
   virtual void start_at(const record_batch& records, std::size_t offset) = 0;
@@ -116,7 +116,7 @@ class record_reader {
   // Calls visit() for each remaining step. None of these steps has null records.
   void read_all(const step_callback& visit);
 
-  // Whether it is still searching backwards for the last N records.
+  // Whether the reader is still searching backwards for the last N records.
   [[nodiscard]] bool searching() const { return searching_; }
   // Whether the search has found all N. Always false for a request that wants all records.
   [[nodiscard]] bool found_enough() const { return request_.count == 0; }
@@ -135,7 +135,7 @@ class record_reader {
 std::uint64_t count_gap(const cursor& reached, std::uint64_t queue, std::uint64_t seq);
 
 // Like filter::admits(), but a record that is too costly to search counts as a match. A subscriber
-// gets a loss notice in its place.
+// gets a loss notice instead of such a record.
 bool may_match(const filter& matching, const record& item);
 
 // Calls visit(entry, record, journal_position) for each loss notice and each record that may match.
@@ -157,7 +157,7 @@ struct found_record {
   record_batch_ptr owner;
   entry item;
 };
-// The record with this number in a batch. The batch may be null.
+// Finds the record with this sequence number in a batch. The batch may be null.
 std::optional<found_record> find_record(const record_batch_ptr& records, std::uint64_t seq);
 
 }  // namespace logchute

@@ -1,5 +1,5 @@
-// Sorts the rows of a chunk into groups whose records a count would treat alike. The count then
-// needs only one record of each group.
+// Groups the rows (records) of a journal chunk that `logchute count` would count together. Only one
+// record of each group then needs to be read.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -57,7 +57,7 @@ class row_groups {
 
  private:
   using key = std::tuple<std::uint32_t, std::int64_t, std::uint64_t>;
-  // Saves a look-up in indexes_.
+  // The group that was used last, cached to avoid a look-up in indexes_.
   struct latest_group {
     std::int64_t start_ns = 0;
     std::uint64_t values = 0;

@@ -43,8 +43,8 @@ std::string stream_feed::problem() const {
                                                : "";
 }
 
-// Returns a value of the queue's ticket counter, which orders records, that is later than every
-// record so far. The feed's thread does not pause until it has published up to that value.
+// The queue's ticket counter orders its records. Returns a ticket that is later than every record
+// so far. The feed's thread does not pause until it has published up to that ticket.
 std::uint64_t stream_feed::await(const mapped_queue& queue) {
   const platform::mutex_lock lock(mutex_);
   return awaited_ticket_.emplace(take_barrier_ticket(queue));

@@ -99,7 +99,7 @@ class stream_service::impl {
         secrets_(read_secrets(options)),
         engines_(options.engines) {
     if (!options.listen.empty()) listen_on_tcp(parse_address(options.listen));
-    keep_listening();  // only reports a failure, so that a blocked socket does not stop the files
+    keep_listening();  // only reports a failure, so that log files are still written
   }
 
   hub& records() { return hub_; }
@@ -168,7 +168,7 @@ class stream_service::impl {
     return socket;
   }
 
-  // Returns the answer to a request for loopback_path. Call this on the first engine.
+  // Listens on loopback if not yet done, and returns "HOST:PORT TOKEN". Call on the first engine.
   asio::awaitable<std::string> open_loopback() {
     if (closed_) throw http::status_error(503, "the collector is stopping");
     try {
@@ -252,7 +252,7 @@ class stream_service::impl {
   }
 
   // Returns whether there is room for one more spare (a connection over the limit, which gets only
-  // the status). If not, it closes the oldest spare, so that silent peers cannot keep others out.
+  // the status). If not, closes the oldest spare, so that idle peers cannot keep others out.
   static bool free_a_spare(listener& place) {
     std::erase_if(place.spares, [](const auto& each) { return each.user.expired(); });
     if (place.spares.size() < spare_connections) return true;

@@ -1,5 +1,5 @@
-// Feeds the subscribers that are behind, first from the journal and then from history, until they
-// can get new records directly again. It reads only as fast as each subscriber receives.
+// Feeds subscribers that are behind, from the journal and then from history (recent records in
+// memory), until they can get new records directly. It reads only as fast as each one receives.
 //
 // Subscribers without a search share one thread, which reads a chunk for each in turn. A subscriber
 // with a search gets its own thread, since searching a single record may take minutes.

@@ -25,7 +25,7 @@ void add_piece(frame_batch& out, const record_batch_ptr& owner, std::string_view
 outbox::outbox(const stream_options& options, bool ordered, cursor start, bool has_journal)
     : options_(options), ordered_(ordered), has_journal_(has_journal), pushed_(std::move(start)) {}
 
-// Coming in --------------------------------------------------------------------------------------
+// Adding records ---------------------------------------------------------------------------------
 
 void outbox::replay(std::span<const entry_run> runs, instant now) {
   const std::uint64_t before = charged();
@@ -88,8 +88,8 @@ void outbox::miss(std::uint64_t records, const std::string& cause) {
   }
 }
 
-// Defers or drops a run that leaves the outbox unsent. `why` goes into a large record's loss
-// notice.
+// Handles records that leave the outbox unsent: they are deferred (read again from the journal
+// later) or dropped. `why` goes into a large record's loss notice.
 void outbox::evict(const queued_run& victim, std::string_view why) {
   const bool partly_sent = sent_ != 0 && &victim == &queues_[low].front();
   if (!partly_sent && defer_from(victim.rank)) {
@@ -140,9 +140,9 @@ bool outbox::evict_one(bool even_in_flight) {
     remove(queue, victim);
     return true;
   };
-  // With a journal, defer the newest record: that leaves no gap, so a cursor can mark where to
-  // refill. Without one, drop the oldest, so that all stalled subscribers share the same recent
-  // batches.
+  // With a journal, evict the newest record: what remains has no gap, so a cursor can mark where to
+  // refill. Without a journal, drop the oldest, so that all stalled subscribers share the same
+  // recent batches.
   sub_queue* from = has_journal_ ? with_newest(even_in_flight) : nullptr;
   if (from != nullptr) return evict_at(*from, from->end() - 1);
   for (const priority rank : {low, normal, high}) {
@@ -157,8 +157,8 @@ bool outbox::evict_one(bool even_in_flight) {
   return false;
 }
 
-// Returns the lowest sub-queue whose last record may be deferred. If order matters, it instead
-// returns the sub-queue with the newest such record.
+// Returns the lowest-priority sub-queue whose last record may be evicted and sent later. If order
+// matters, returns the sub-queue with the newest such record instead.
 outbox::sub_queue* outbox::with_newest(bool even_in_flight) {
   sub_queue* from = nullptr;
   for (const priority rank : {low, normal, high}) {
@@ -248,7 +248,7 @@ void outbox::rejoin() {
   replaying_ = false;
 }
 
-// Going out --------------------------------------------------------------------------------------
+// Taking records ---------------------------------------------------------------------------------
 
 void outbox::take(std::size_t room, instant now, frame_batch& out) {
   taken_from_ = true;
@@ -353,8 +353,8 @@ void outbox::take_fragment(frame_batch& out) {
   }
 }
 
-// If other records keep the first low-priority record waiting too long, this promotes that record,
-// so that it gets a fragment in every write. Without a journal, a record that is partly sent, but
+// If other records keep the first low-priority record waiting too long, that record is promoted:
+// every write then includes a fragment of it. Without a journal, a record that is partly sent, but
 // less than half, is cancelled instead.
 void outbox::age(bool low_was_served, instant now) {
   // A long time between two writes means that the subscriber paused. That must not count as time

@@ -1,5 +1,5 @@
-// One subscriber's outbox and its lock. Three threads use it: the publisher adds new records,
-// catch_up adds earlier records, and an engine (a thread of the server) takes them out to send.
+// One subscriber's outbox (its unsent records) and its lock. Three threads use it: the publisher
+// adds new records, catch_up adds earlier records, and a server thread takes them out to send.
 #pragma once
 
 #include <atomic>
@@ -35,13 +35,13 @@ class subscriber {
   [[nodiscard]] const std::string& peer() const { return peer_; }
   [[nodiscard]] bool follows() const { return follows_; }
 
-  // The publisher calls this with new records, and it may wait for room. Time since `now` that was
-  // spent waiting for other subscribers is taken from this subscriber's wait budget too.
+  // The publisher calls this with new records, and the call may wait for room. Time since `now`
+  // spent waiting for other subscribers also counts against this subscriber's limit on waiting.
   void offer(std::span<const entry_run> runs, const position& end, instant now,
              const std::function<bool()>& may_wait);
   // The subscriber will get the current batch, and the following ones, from catch_up.
   void fall_behind();
-  // See outbox::skip().
+  // Handles records up to `end` that the publisher never saw. See outbox::skip().
   void skip(std::uint64_t records, const position& end, const std::string& cause);
   [[nodiscard]] search_budget& own_search_budget() { return search_budget_; }
   // Accepts no newer records. After the waiting records, the stream ends with a frame of this kind.
@@ -57,8 +57,8 @@ class subscriber {
   // catch_up calls this group of functions.
   std::optional<outbox::lag> wants_more();
   [[nodiscard]] catch_up_state& catch_up_progress() { return catch_up_state_; }
-  // Calls change(outbox&) under the lock, unless the place to refill from has moved back since the
-  // caller read `rewinds` from outbox::lag.
+  // Calls change(outbox&) under the lock. Does nothing if the position to refill from has moved
+  // back since wants_more() returned this value of `rewinds`.
   void update(std::uint64_t rewinds, const std::function<void(outbox&)>& change);
 
   // Calls use(outbox&) under the lock.
