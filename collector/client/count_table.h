@@ -7,8 +7,8 @@
 
 namespace logchute {
 
-// Each row is one line, whatever its values hold. With `bars`, each row shows its share of the
-// largest count.
+// Each row takes one line, even if its values contain line breaks. With `bars`, each row shows its
+// share of the largest count.
 void write_count_table(const count_request& request, const std::vector<count_row>& rows, bool bars,
                        output& out);
 

@@ -96,7 +96,7 @@ void tail_hints::at_end() const {
   const bool explained = next_look_ == steady_clock::time_point::max();
   if (printed_ == 0 && !explained) explain_silence();
   if (printed_ != 0 && !explained && asked_.wanted.topics.size() > 1) explain_topics();
-  // A user who follows a log expects only its last records. A user who searches it may expect all.
+  // A user who searches a log may expect all matches, so say if only the last ones were printed.
   const std::uint64_t limit = asked_.replay_count();
   if (!asked_.last && printed_ == limit &&
       probe(source_, asked_.wanted, limit + 1).size() > limit) {

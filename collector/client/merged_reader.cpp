@@ -26,7 +26,7 @@ struct source_piece {
 
   kind holds;
   std::uint64_t queue_identity = 0;
-  std::string bytes;  // plain entries, or the text of a note
+  std::string bytes;  // encoded records, or the text of a note
   std::size_t passed_on = 0;
   steady_clock::time_point arrived = steady_clock::now();
 
@@ -65,7 +65,7 @@ class merged_reader {
         [&, index = threads_.size()] { read_source(index, source, request, context); });
   }
 
-  // Returns when all sources have ended, and says whether they all ended well.
+  // Returns when all sources have ended. The result is true if none of them failed.
   bool merge() {
     for (bool has_paused = false;;) {
       platform::mutex_lock lock(mutex_);
@@ -97,7 +97,7 @@ class merged_reader {
   using phase = source_state::phase;
   using kind = source_piece::kind;
 
-  // Pass on the first piece of this source, as far as this time.
+  // What to deliver next: the first piece of source `index`, up to the time `until_ns`.
   struct step {
     std::size_t index;
     std::int64_t until_ns;
@@ -167,7 +167,7 @@ class merged_reader {
     advance(index, phase::failed);
   }
 
-  // The earlier records have a request of their own, so that the merge knows where they end.
+  // Reads the existing records in a separate request, so that the merge knows where they end.
   void read_earlier(std::size_t index, const record_source& source, subscription& request,
                     const context_options& context, bool follow) try {
     read_once(index, source, request, context);

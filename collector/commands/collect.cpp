@@ -16,8 +16,8 @@ struct collect {
   configuration_source source;
   configuration wanted;
 
-  // A transient collector inherits the environment of the application that started it. It must not
-  // report to the service manager in that application's name.
+  // A --transient collector (which exits when the writers have left) inherits the environment of
+  // the application that started it. It must not report to the service manager as that application.
   void tell(platform::readiness state) const {
     if (!wanted.transient) platform::tell_service_manager(state);
   }
@@ -72,7 +72,7 @@ struct collect {
     return !source.file().empty() || !streams.token_file.empty() || !streams.tls_key.empty();
   }
 
-  // Returns false if it was asked to stop, and true if the writers have left.
+  // Returns false if the collector was asked to stop, and true if the writers have left.
   bool serve(service& running) const {
     tell(platform::readiness::ready);
     while (!wanted.transient || running.has_writers()) {

@@ -26,7 +26,7 @@ bool takes_the_rest(const option_spec& option) {
 
 void declare(CLI::App& app, const option_spec& option) {
   if (takes_the_rest(option)) {
-    // CLI11 would split a positional argument that looks like "[a,b]", so they are taken as extras.
+    // CLI11 would split a positional argument such as "[a,b]", so take these arguments as extras.
     app.allow_extras();
     app.footer("Arguments:\n  " + option.value_name + "  " + option.help + "\n\n" +
                app.get_footer());

@@ -19,7 +19,8 @@
 namespace logchute {
 namespace {
 
-// Returns the next bytes of standard input. If they are late, the joiner's record is logged first.
+// Returns the next bytes of standard input. If none come by the joiner's deadline, first logs the
+// record that the joiner holds back.
 std::string wait_for_input(std::optional<line_joiner>& joiner) {
   const auto deadline = joiner ? joiner->deadline() : std::nullopt;
   if (!deadline) return platform::read_input();

@@ -1,4 +1,4 @@
-// Everything that a collector is to do with one queue.
+// The collector's settings for one queue.
 #pragma once
 
 #include <vector>

@@ -30,8 +30,7 @@ std::string text_of_file(const std::string& path) {
   }
   text.resize(static_cast<std::size_t>(file.gcount()));
   if (text.size() > largest_file) throw error(path + " is over 1 MiB; is it the right file?");
-  // An empty file is an error, because an editor or a deployment may be in the middle of replacing
-  // it.
+  // An empty file is an error, because an editor or a deployment may be rewriting the file.
   if (text.empty()) throw error(path + " is empty; for the defaults, write version = 1 in it");
   if (text.find('\0') != std::string::npos) {
     throw error(path + " is not UTF-8 text, perhaps UTF-16; save it as UTF-8");

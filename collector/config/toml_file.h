@@ -7,8 +7,8 @@
 
 namespace logchute {
 
-// Keys are read in any letter case, and with underscores for dashes. Throws logchute::error, with
-// the line, if the file is not TOML.
+// Keys may use any letter case, and underscores in place of dashes. Throws logchute::error, with
+// the line number, if the file is not valid TOML.
 section read_toml(const std::string& path);
 
 }  // namespace logchute

@@ -1,7 +1,7 @@
-// Turns unformatted entries into log entries, which the outputs can read.
+// Formats the log calls that writers stored unformatted, giving entries that the outputs can read.
 //
-// The result depends on the entry and its definitions alone, never on what came before it: recovery
-// after a crash expands again and compares.
+// The result must depend only on the entry and its definitions (the shared data that it refers to),
+// never on earlier entries. Recovery after a crash formats entries again and compares the results.
 #pragma once
 
 #include <functional>
@@ -40,8 +40,8 @@ class expander {
   [[nodiscard]] std::uint64_t formats_parsed() const { return formats_parsed_; }
 
  private:
-  // What all calls with the same context and site definitions have in common. Each block repeats
-  // the definitions that it uses, so one known_call serves many blocks.
+  // What all calls from one context (process, thread and logger) and one site (log statement)
+  // share. Each queue block repeats their definitions, so one known_call serves many blocks.
   struct known_call {
     std::string context;
     std::string site;
@@ -84,7 +84,7 @@ class expander {
   std::uint64_t formats_parsed_ = 0;
 };
 
-// Like visit_waiting(), but formats the deferred entries.
+// Like visit_waiting(), but formats the unformatted entries.
 std::uint64_t visit_waiting_records(const mapped_queue& queue,
                                     const std::function<void(std::string_view)>& visit);
 

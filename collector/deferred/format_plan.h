@@ -1,4 +1,4 @@
-// A format that is parsed once, so that each of its records only has to be filled in.
+// A format string that is parsed once, so that formatting a record only fills in the arguments.
 #pragma once
 
 #include <array>
@@ -25,8 +25,8 @@ struct argument_values {
 
 class format_plan {
  public:
-  // The types must be valid. If the sink would not have deferred this format (see format_reader.h),
-  // it is printed unchanged, after "[logchute: cannot format]" and before its arguments.
+  // The types must be valid. A format that the sink never leaves to the collector (format_reader.h)
+  // is printed unchanged, after "[logchute: cannot format]" and before its arguments.
   explicit format_plan(const detail::typed_format& format);
   format_plan(const format_plan&) = delete;
   format_plan& operator=(const format_plan&) = delete;
@@ -42,12 +42,12 @@ class format_plan {
   [[nodiscard]] std::size_t room(std::size_t strings_size) const {
     return room_ + growth_ * strings_size;
   }
-  // Writes the message, and returns its end. If `places` is not null, it is a copy of
-  // printed_fields(), and gets the place of each value. The message must then be under 64 KiB.
+  // Writes the message, and returns its end. If `places` is not null, it must be a copy of
+  // printed_fields(), and gets each value's position. The message must then be under 64 KiB.
   char* put_at(char* to, const argument_values& args, char* places) const;
 
-  // The content of an extra_tag::printed_fields. It is empty if the call has no fields. It is also
-  // empty if needs_list(), which means that the message does not show every value exactly.
+  // The list of the fields that the message shows (extra_tag::printed_fields). It is empty if the
+  // call has no fields, or if needs_list(): the message then does not show every value exactly.
   [[nodiscard]] std::string_view printed_fields() const { return printed_fields_; }
   [[nodiscard]] bool needs_list() const { return needs_list_; }
   void each_field_name(function_ref<void(std::string_view)> visit) const;

@@ -1,6 +1,6 @@
-// Copies a batch out of the queue, and formats only the calls that some output wants as text. The
-// other calls are copied as they are, which is several times cheaper, in case a subscriber asks for
-// them later.
+// Copies a batch out of the queue, and formats only the log calls that some output wants as text.
+// The other calls are kept in case a subscriber asks for them later. They are copied unformatted,
+// which is several times cheaper.
 #pragma once
 
 #include "collector/deferred/expander.h"
@@ -13,9 +13,9 @@ namespace logchute {
 using format_threshold = std::uint8_t;
 constexpr format_threshold no_level = static_cast<format_threshold>(level::off) + 1;
 
-// Copies the batch's records to `into`, which must be empty. Unless the
-// threshold is `no_level`, the first record is formatted too: a file takes the time of a loss
-// notice from it. `rules` may be null.
+// Copies the batch's records to `into`, which must be empty. `rules` may be null. Unless the
+// threshold is `no_level`, the first record is always formatted, because a file output uses that
+// record's time for a notice of lost records.
 void copy_lazily(const mapped_queue& queue, const batch& records, format_threshold threshold,
                  const field_rules* rules, expander& expand, record_batch& into);
 

@@ -37,7 +37,7 @@ using spelling_list = std::span<const std::string_view>;
 
 constexpr std::size_t longest_input_logger = 255;
 
-// The number's size tells its unit: from 1973 to 2262, seconds have 9 or 10 digits, and each
+// The number of digits tells the unit: from 1973 to 2262, seconds have 9 or 10 digits, and each
 // finer unit has three more. A smaller number is a duration, as in time=12.
 std::optional<std::int64_t> read_epoch_time(std::string number) {
   if (double value = 0;

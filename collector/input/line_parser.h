@@ -21,9 +21,9 @@ struct input_record {
 
 enum class input_format : std::uint8_t { text, json, logfmt };
 
-// `record` comes with the level and the logger to use if the line has none. The message is the
-// whole line if the line has no message, does not parse, or has more fields than `room_for_fields`
-// bytes can hold.
+// Pass in `record` the level and the logger to use if the line has none. The message is the whole
+// line if the line has no message, does not parse, or has more fields than `room_for_fields` bytes
+// can hold.
 input_record parse_line(std::string_view line, input_format style, input_record record,
                         std::size_t room_for_fields);
 

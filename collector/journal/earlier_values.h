@@ -1,4 +1,4 @@
-// The values that a chunk's earlier columns offer to its later ones (shared_writer.h).
+// The values in a journal chunk's earlier columns, which later ones may refer to (shared_writer.h).
 #pragma once
 
 #include <optional>
@@ -14,8 +14,7 @@ namespace logchute {
 template <class Value>
 class earlier_values {
  public:
-  // Returns the value's index. It may miss a value, since a hash collision replaces the older
-  // value.
+  // Returns the value's index. A value may be missed, since a hash collision hides the older one.
   [[nodiscard]] std::optional<std::uint64_t> find(const Value& value) const {
     if (values_.empty()) return {};
     const std::uint32_t place = hints_[hint_for(value)];

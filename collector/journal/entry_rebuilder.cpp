@@ -3,8 +3,8 @@
 namespace logchute {
 namespace {
 
-// Starts a definition of `size` bytes after `end`, in the buffer that starts at `base`. Sets `at`
-// to its offset in that buffer, and returns where its bytes go.
+// Starts a definition (data that log calls share) of `size` bytes after `end`. Sets `at` to its
+// offset from `base`, the start of the buffer. Returns where the definition's bytes go.
 char* start_definition(const char* base, char* end, std::size_t size, std::size_t& at) {
   store(end, std::uint64_t{0});
   const auto used = static_cast<std::size_t>(end - base);

@@ -11,7 +11,7 @@ constexpr std::string_view segment_suffix = ".journal";
 
 std::vector<segment> segments_in(const std::string& folder) {
   std::vector<segment> found;
-  // Not each_in_folder(): a listing that failed would look like records that were lost.
+  // each_in_folder() hides errors, and a failed listing would then look like lost records.
   std::error_code failed;
   for (const std::string& name : platform::names_in_folder(folder, failed)) {
     if (!name.ends_with(segment_suffix)) continue;
@@ -63,8 +63,8 @@ disk_space::disk_space(const std::string& folder) {
   available = found.available;
 }
 
-// The writer fills a segment before it replaces the draft. So the draft is opened first, and then
-// the segments are listed: in the other order, records could be missed.
+// The writer copies the draft (the file of the newest records) to a segment before replacing it. So
+// open the draft first, and then list the segments. In the other order, records could be missed.
 journal_files::journal_files(const std::string& folder) {
   const std::string path = path_in_journal(folder, draft_name);
   auto file = platform::input_file::open(path);

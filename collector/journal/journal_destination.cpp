@@ -22,13 +22,13 @@ loss_body loss_before_span(const record_span& records, std::uint64_t count) {
 journal_destination::~journal_destination() {
   try {
     if (writer_ && writer_->in_place()) writer_->append_end_chunk();
-  } catch (const error&) {  // NOLINT(bugprone-empty-catch): the journal is whole without that chunk
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): the end chunk is optional
   }
 }
 
 void journal_destination::open() {
   lock_folder();
-  static_cast<void>(journal_index(options_.path));  // throws for a later format
+  static_cast<void>(journal_index(options_.path));  // throws if the journal's format is too new
 }
 
 // Recovery runs here and not in open(). It changes files, and open() is also called by a reload
@@ -62,7 +62,7 @@ void journal_destination::fail() try {
   throw;
 } catch (const error& failure) {
   if (disk_space(options_.path).available >= MiB) throw;
-  // The file's name is left out. It can differ at each attempt, and each new text is reported.
+  // Omit the file's name. It can differ at each attempt, and every changed text is reported again.
   std::string_view cause = failure.what();
   if (const std::size_t colon = cause.rfind(": "); colon != cause.npos)
     cause.remove_prefix(colon + 2);

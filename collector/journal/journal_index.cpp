@@ -9,7 +9,7 @@ journal_index::journal_index(const std::string& folder) : files_(folder) {
 void journal_index::add_ranges(std::size_t file) {
   const auto opened = open({.file = file});
   if (!opened) return;
-  // The draft may still hold records that a segment has too, so those are left out.
+  // The draft (the file of the newest records) may repeat a segment's records. Skip the repeats.
   const journal_position known = end();
   const auto first = std::ssize(ranges_);
   for (auto last = opened->last_in(0, opened->size()); last && last->end() > known;

@@ -1,5 +1,5 @@
-// Reads the column of one value of a template: an argument (argument_writer.h), a text, or the
-// value of a field.
+// Reads one column of the journal: the same argument (argument_writer.h), text or field value from
+// each record of one log statement.
 #pragma once
 
 #include "collector/journal/number_reader.h"

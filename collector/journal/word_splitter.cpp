@@ -45,7 +45,7 @@ std::string_view word_around(const char* digit, const char* from, const char* en
   while (start != from && character_kind(start[-1]) != 0) others |= character_kind(*--start);
   const char* stop = after_digits;
   while (stop != end && character_kind(*stop) != 0) others |= character_kind(*stop++);
-  // In "12ms" or "user7", the letters belong to the pattern.
+  // In "12ms" or "user7", only the digits are the word. The letters stay in the fixed text.
   const bool has_label = (others & is_other_letter) != 0 && (others & is_digit) == 0 &&
                          (start == digit || stop == after_digits);
   return has_label ? std::string_view(digit, after_digits) : std::string_view(start, stop);

@@ -1,5 +1,5 @@
-// Keeps the streams (the subscribers' side) from making a writer wait. If they are too far behind,
-// their batches leave the queue early, and they get copies or a gap instead.
+// Ensures that the streams (live subscribers) never make a writer wait. If the streams are too far
+// behind, their unread batches leave the queue early, and they get copies or a gap instead.
 #include <algorithm>
 #include <bit>
 
@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto shortage_remembered = 1min;
-// Batches that wait for the streams are not joined, so their number needs a limit of its own.
+// Batches that wait for the streams are not merged, so their number needs a limit of its own.
 constexpr std::uint64_t most_batches_for_streams = 16384;
 
 std::uint64_t taken_size(const mapped_queue& queue) {

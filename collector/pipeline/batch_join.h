@@ -11,7 +11,7 @@ namespace logchute {
 // Adds `later` to `earlier`. Returns false, and changes neither, if they must stay apart.
 bool join(batch& earlier, batch& later);
 
-// Returns one copy with the records of all these copies, which must be consecutive.
+// Returns one record batch with the records of all `parts`, which must be consecutive.
 record_batch_ptr join_copies(std::span<const record_batch_ptr> parts);
 
 }  // namespace logchute

@@ -23,7 +23,7 @@ class capture_pipe {
   capture_pipe& operator=(const capture_pipe&) = delete;
   ~capture_pipe() { close(); }
 
-  // The end to give to child_process. Close it once the child has started, or the pipe never ends.
+  // The end for child_process. Close it once the child has started, or read() never reaches EOF.
   [[nodiscard]] std::intptr_t writing_end() const { return writing_end_; }
   void close_writing_end();
 

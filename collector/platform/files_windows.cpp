@@ -101,8 +101,7 @@ void rename_file(const std::string& from, const std::string& to) {
   throw file_in_use(what + ": another program has it open, and does not let it be renamed");
 }
 
-// Most failures are ignored: not every file system can flush a folder, and NTFS keeps names safe by
-// itself.
+// Most failures are ignored: not every file system can flush a folder, and NTFS does not need it.
 void sync_folder(const std::string& path) {
   const std::wstring name = long_path(path);
   const unique_handle folder =

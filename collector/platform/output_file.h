@@ -35,8 +35,8 @@ std::optional<file_state> inspect(const std::string& path);
 // A file, pipe or device that is only ever appended to. Failures throw logchute::error.
 class output_file : private input_file {
  public:
-  // Creates the file if it is missing. Locks a regular file. If that is already locked, it throws
-  // file_in_use, with the message `if_locked`.
+  // Creates the file if it is missing, and locks it if it is a regular file. Throws file_in_use,
+  // with the message `if_locked`, if the file is already locked.
   output_file(const std::string& path, const std::string& if_locked);
   explicit output_file(const std::string& path)
       : output_file(path,

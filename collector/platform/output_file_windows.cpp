@@ -11,8 +11,7 @@
 namespace logchute::platform {
 namespace {
 
-// A Windows lock blocks reads of its range, so the lock is on a byte far beyond the end of any
-// file.
+// A Windows lock blocks reads of its range, so lock a byte far beyond the end of any file.
 constexpr std::uint64_t claimed_byte = std::uint64_t{1} << 62;
 constexpr std::uint64_t end_of_file = UINT64_MAX;  // the offset with which WriteFile() appends
 

@@ -1,4 +1,5 @@
-// Windows has no signals. Requests come from the console, the service manager, or named events.
+// Windows has no signals, so requests to stop or reload come from the console, the service manager,
+// or named events.
 #include <array>
 #include <utility>
 

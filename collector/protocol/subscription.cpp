@@ -12,7 +12,7 @@
 namespace logchute {
 namespace {
 
-// A parameter that has one of two values, and sets `target` to whether that is `yes`.
+// A parameter whose value must be `no` or `yes`. It sets `target` to true for `yes`.
 url_parameter choice(std::string_view name, bool& target, const char* no = "0",
                      const char* yes = "1") {
   return url_parameter::of(name, target, [=](const std::string& value) {

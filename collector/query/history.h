@@ -13,7 +13,6 @@ namespace logchute {
 // The newest record batches, with no gap among them. Adding a batch looks only at its first record.
 class history {
  public:
-  // History at one moment.
   struct snapshot {
     cursor start;
     cursor end;
@@ -29,7 +28,7 @@ class history {
       : options_(options), start_(start), end_(start) {}
 
   void add(const record_batch_ptr& records);
-  // Formats the calls that no output has needed so far. Do it before anything is read from history.
+  // Formats the log calls that are still unformatted. Call this before reading from history.
   void format_all(const std::function<record_batch_ptr(record_batch_ptr)>& format);
   // Notes that records are missing. All earlier batches are dropped, so that no gap remains.
   void skip(const record_batch& gap);
@@ -57,8 +56,8 @@ class history {
   cursor end_;
   std::int64_t latest_dropped_ns_ = INT64_MIN;
 
-  // The next two batches are kept even after history has dropped them, since a loss notice may have
-  // told a subscriber to fetch them with `logchute show`.
+  // newest_large_ and oversized_ are kept even after history has dropped them, since a notice may
+  // have told a subscriber to fetch their records with `logchute show`.
   record_batch_ptr newest_large_;
   record_batch_ptr oversized_;     // the newest batch that is larger than half of --history
   bool oversized_listed_ = false;  // oversized_ is also in record_batches_

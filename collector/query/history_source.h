@@ -7,15 +7,15 @@
 
 namespace logchute {
 
-// Reads a snapshot of history. It does not keep the batches alive, so a slow search holds no
-// memory. Keep the snapshot for as long as you read forwards.
+// Reads a snapshot of history (the recent batches). Only weak pointers are kept, so a slow search
+// holds no memory. The caller must keep the snapshot alive while reading forwards.
 class history_source : public batch_source {
  public:
   // `advice` is appended to the text that explains a gap.
   explicit history_source(const history::snapshot& from, std::string advice = "");
 
-  // After a search for the last N records: a cursor just before the earliest match. If history has
-  // dropped a batch during the search, it is the start of the snapshot, so that the gap is counted.
+  // After a search for the last N records, returns a cursor just before the earliest match. If
+  // history dropped a batch meanwhile, returns the snapshot's start, so that the gap is counted.
   [[nodiscard]] const cursor& before_matches() const { return before_matches_; }
 
   void seek(const filter& matching, const read_request& request) override;
@@ -38,8 +38,8 @@ class history_source : public batch_source {
   cursor before_matches_;
   std::string advice_;
   bool searches_ = false;
-  // Where each queue starts. Each is returned as a step without records, so that the reader can
-  // count the records that are missing before it.
+  // Where each queue starts. next() returns each start as a step without records, so that the
+  // reader can count the records that are missing before that start.
   std::deque<position> unreported_starts_;
   std::deque<std::weak_ptr<const record_batch>> unsearched_;
   std::weak_ptr<const record_batch> searched_last_;

@@ -18,7 +18,7 @@ struct interest {
   filter matching;
   cursor after;
   std::optional<byte_range> part;
-  cursor before;  // nothing from here on is wanted; queues that it does not name have no end
+  cursor before;  // only earlier records are wanted; a queue not in this cursor has no end
 };
 
 // A record batch that has been read once for all subscribers. Its records are grouped by logger,
@@ -33,8 +33,8 @@ class classified_batch {
   // prefix of every search that will call select().
   void apply_prefilter(const prefilter& prefixes);
 
-  // Returns the runs in order. They are valid until the next call. Within a search_scope, it may
-  // throw search_abandoned.
+  // Returns the wanted records in order, as runs of consecutive entries. The result is valid until
+  // the next call. Within a search_scope, this may throw search_abandoned.
   std::span<const entry_run> select(const interest& wanted);
 
  private:
@@ -44,7 +44,7 @@ class classified_batch {
     record example;
     priority rank;
   };
-  // Neighbouring records of one source, or a single large one, or a loss notice.
+  // Adjacent records of one source_class, or one large record, or one notice of lost records.
   struct record_group {
     std::string_view bytes;
     std::uint64_t records;

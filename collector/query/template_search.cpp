@@ -8,8 +8,7 @@
 namespace logchute {
 namespace {
 
-// Returns the rows that contain at least one text of each list. find(text) gives the rows with a
-// text.
+// Returns the rows that contain a text from every list. find(text) gives the rows with that text.
 template <class Find>
 row_set rows_with(const required_texts& required, Find find) {
   row_set rows = row_set::all();
@@ -103,7 +102,7 @@ row_set template_search::with_packed_field(const template_layout::packed_fields&
   stored_texts& values = packed.values_are_in_text ? *column(0).texts : names;
   row_set rows = names.find({absl::AsciiStrToLower(std::string(wanted.key().start_of_name()))});
   if (rows.empty()) return rows;
-  // A number may be written in many ways.
+  // Do not search for a number as text, since equal numbers may be written differently.
   if (wanted.wants_equal() && (packed.are_strings || !wanted.value_is_number())) {
     rows &= values.find({absl::AsciiStrToLower(wanted.value())});
   }

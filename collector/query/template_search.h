@@ -1,4 +1,5 @@
-// Finds the rows of one template of a chunk that may pass a filter's expression and conditions.
+// Finds the records that may pass a filter, among those of one log statement (a template) in one
+// chunk of the journal. Each record is a row.
 #pragma once
 
 #include "collector/journal/stored_chunk.h"
@@ -7,8 +8,7 @@
 
 namespace logchute {
 
-// Each result has all the rows that pass, and perhaps a few more. Its functions may throw
-// damaged_columns.
+// Each result has all rows that pass, and perhaps a few more. Calls may throw damaged_columns.
 class template_search {
  public:
   template_search(stored_chunk& chunk, std::size_t index, const template_layout& layout)

@@ -15,7 +15,7 @@ bool is_in_quotes(std::string_view text) {
   return text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
 }
 
-// Whether `end` is the last parts of the path, as "net/tcp.cpp" is of "src/net/tcp.cpp".
+// Whether `path` ends with the components in `end`, as "src/net/tcp.cpp" ends with "net/tcp.cpp".
 bool ends_path(std::string_view path, std::string_view end) {
   if (path.size() <= end.size() || !path.ends_with(end)) return false;
   const char before = path[path.size() - end.size() - 1];

@@ -34,10 +34,10 @@ class filter {
   static constexpr std::size_t most_terms = 64;
   static constexpr std::size_t most_bytes = 2 * KiB;
 
-  // Throws logchute::error if the pattern or a condition is wrong, or a limit above is passed.
+  // Throws logchute::error if the pattern or a condition is invalid, or a limit above is exceeded.
   explicit filter(criteria wanted);
 
-  // A loss notice always passes.
+  // A notice of lost records always passes.
   [[nodiscard]] bool admits(const record& item) const {
     return item.lost != 0 || (admits_source(item) && admits_content(item));
   }
@@ -57,7 +57,7 @@ class filter {
   [[nodiscard]] std::int64_t since_ns() const { return wanted_.since_ns.value_or(INT64_MIN); }
   [[nodiscard]] std::int64_t until_ns() const { return wanted_.until_ns.value_or(INT64_MAX); }
   [[nodiscard]] level least_level() const { return wanted_.least_level; }
-  // Whether it must look inside each record, at a cost that depends on what the user asked for.
+  // Whether the filter must look inside each record, at a cost that depends on the user's request.
   [[nodiscard]] bool searches() const { return pattern_ || !conditions_.empty(); }
   [[nodiscard]] const pattern* search() const { return pattern_ ? &*pattern_ : nullptr; }
   [[nodiscard]] const std::vector<condition>& conditions() const { return conditions_; }

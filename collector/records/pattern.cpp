@@ -56,9 +56,8 @@ std::string literal_prefix_of(const RE2& compiled, bool covers_fields) {
   return least.size() < prefilter::shortest ? "" : least;
 }
 
-// Returns an expression that finds a set of words, one of which is in every match; or null if there
-// is no such set. For ".{0,40}timeout" it is "timeout", which RE2 finds about a hundred times as
-// fast.
+// Returns an expression for a set of words, one of which is in every match, or null if there is no
+// such set. For ".{0,40}timeout" it is "timeout", which RE2 finds about 100 times as fast.
 std::shared_ptr<const RE2> coarse_pattern_of(const std::string& expression) {
   re2::FilteredRE2 analysis(3);  // words of under 3 bytes are too common to help
   int id = 0;

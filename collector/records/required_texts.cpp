@@ -73,7 +73,7 @@ required_texts ask_re2(const std::string& expression) {
   return lists;
 }
 
-// RE2 takes the Kelvin sign for a "k", and the long s for an "s".
+// When RE2 ignores case, "k" also matches the Kelvin sign, and "s" also matches the long s.
 void add_rare_letters(text_choice& texts) {
   for (const auto& [letter, other] : {std::pair{'k', "\xe2\x84\xaa"}, {'s', "\xc5\xbf"}}) {
     const auto has_it = [&letter = letter](const std::string& each) {

@@ -29,7 +29,7 @@ class search_scope {
   // The rest is used by the code that searches. Returns this thread's innermost scope, or null.
   static search_scope* current() { return current_; }
 
-  // `cost` is the bytes to search, times the size of the expression's program.
+  // `cost` is the number of bytes to search, times the size of the compiled regular expression.
   void before_step(std::string_view text, std::uint64_t cost) {
     cost_ += cost;
     if (cost_ >= cost_between_calls) pause(text);

@@ -1,4 +1,3 @@
-// Starts the command of `run`, forwards signals to it, and collects until its processes have gone.
 #include "collector/run/run_supervisor.h"
 
 #include "collector/app/service.h"
@@ -83,7 +82,7 @@ class supervisor {
     result_.status = known.end->status();
   }
 
-  // A command that exits successfully may have started a daemon that has not opened the queue yet.
+  // Waits because a successful command may have started a daemon that has not yet opened the queue.
   void wait_for_remaining_processes(platform::child_process& child) {
     const bool may_have_daemon = result_.status == 0 && !asked_to_stop_;
     for (const auto deadline = clock::now() + linger_;;) {

@@ -1,4 +1,4 @@
-// Runs the command of `run` beside its collector, until both have finished.
+// Runs the command given to `logchute run`, and collects its records until its processes end.
 #pragma once
 
 #include <string>

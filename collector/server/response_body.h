@@ -11,7 +11,7 @@
 
 namespace logchute {
 
-// Only one engine (a thread of the server) uses a response_body.
+// Each response_body is used by only one of the server's threads.
 class response_body {
  public:
   using state = subscriber::state;
@@ -20,8 +20,8 @@ class response_body {
 
   // Adds about `room` bytes of the body to `out`.
   virtual state fill(std::size_t room, wire& out) = 0;
-  // After fill() returns `idle`, call it again when the body calls wake(), on any thread, or at
-  // due().
+  // After fill() returns `idle`, call fill() again at due(), or when the body calls wake(). The
+  // body may call wake() on any thread.
   virtual void on_wake(const std::function<void()>& /*wake*/) {}
   [[nodiscard]] virtual instant due() const { return {}; }
 };

@@ -46,8 +46,7 @@ reply health_of(json_view status) {
                          problems.empty() ? "ok\n" : problems)};
 }
 
-// Whether a Host header names this machine. Any port is accepted, since a tunnel may have changed
-// it.
+// Whether a Host header names this machine. Any port is accepted, since a tunnel may change it.
 bool names_loopback(const std::string& host) {
   const std::string name = absl::AsciiStrToLower(
       host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':')));
@@ -63,7 +62,7 @@ std::string why_absent(const hub& records, std::uint64_t seq) {
                      : fmt::format("; the newest so far is {}", newest);
 }
 
-// Returns a function that tells whether all that was logged before this call has been published.
+// Returns a function that tells whether all records logged before this call have been published.
 // After a timeout, that function throws if `required`, and otherwise returns true.
 std::function<bool()> caught_up(const hub& records, bool required) {
   const auto limit = steady_clock::now() + (required ? longest_needed_wait : longest_optional_wait);
@@ -168,7 +167,7 @@ json::value status_of(hub& records) {
 }  // namespace
 
 std::optional<reply> routes::answer_browser(const http::request& request) {
-  // A site can point its own name at 127.0.0.1, and its scripts could then read our answers.
+  // Prevents DNS rebinding: a web site that points its name at 127.0.0.1 could read our answers.
   if (!names_loopback(request.host)) {
     throw http::status_error(403, "this listener answers only to 127.0.0.1, localhost and [::1]");
   }

@@ -1,4 +1,4 @@
-// Carries record batches from the backlog to the streams, on a thread of its own.
+// Publishes record batches from the backlog to the streams (live subscribers), on its own thread.
 #pragma once
 
 #include <atomic>
@@ -27,7 +27,7 @@ class stream_feed {
   // Describes a problem with the streams, or is empty. Any thread may call this after start().
   [[nodiscard]] std::string problem() const;
 
-  // How much has been published. That is everything that the collector has read.
+  // The totals published so far, which cover everything that the collector has read.
   [[nodiscard]] std::uint64_t records() const { return records_.load(); }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_.load(); }
 
@@ -39,8 +39,8 @@ class stream_feed {
   std::atomic<std::uint64_t> bytes_ = 0;
   platform::mutex mutex_;
   std::condition_variable progressed_;
-  // How far each queue has been published, as a value of its ticket counter (batch::completes). The
-  // key is the queue's identity.
+  // How far each queue has been published, by queue identity. The value is a ticket: a number from
+  // the counter that orders the queue's records (see batch::completes).
   std::map<std::uint64_t, std::uint64_t> completed_ ABSL_GUARDED_BY(mutex_);
   // Set while somebody waits for the records before this value of the ticket counter.
   std::optional<std::uint64_t> awaited_ticket_ ABSL_GUARDED_BY(mutex_);

@@ -11,8 +11,8 @@ bool knows_cursors_queue(const cursor& history_start, const subscription& reques
   return history_start.find(request.after.positions().back().queue_identity) != nullptr;
 }
 
-// Returns nothing if the journal has no older records than history. Otherwise returns the note for
-// the user, which may be empty.
+// Returns nothing if the journal (on disk) has no older records than history (in memory). Otherwise
+// returns a note for the user on what the journal lacks, which may be empty.
 std::optional<std::string> journal_note(const journal_progress& journal,
                                         const subscription& request, const cursor& history_start) {
   const bool resumes = !request.after.empty();

@@ -1,4 +1,4 @@
-// What the streams need to know of the collector around them.
+// What the code that serves subscribers (the streams) needs to know about its collector.
 #pragma once
 
 #include <boost/json/object.hpp>
@@ -18,18 +18,17 @@ struct stream_host {
   std::string group;  // may use the queue besides its owner; empty if none
   std::uint64_t queue_identity = 0;
   std::uint64_t first_seq = 0;  // the number of the first record that this collector publishes
-  // The file that has the records that history has dropped; empty if none.
+  // The log file in which to find records that are no longer in memory; empty if none.
   std::function<std::string()> history_file = [] { return std::string(); };
   // Returns a function that tells whether every record logged before barrier() has been published.
   std::function<std::function<bool()>()> barrier;
-  // Whether the queue has enough room that we can wait for a slow subscriber without losing
-  // records.
+  // Whether the queue has enough room to wait for a slow subscriber without losing records.
   std::function<bool()> may_wait;
   // The status document, without the streams' own part.
   std::function<boost::json::object()> status;
   // The journal, or null if there is none.
   std::function<std::shared_ptr<const journal_progress>()> journal = [] { return nullptr; };
-  // The latest records that say how a writing process ended, as plain entries.
+  // The latest records that say how a writing process ended, as encoded entries.
   std::function<std::string()> crashes = [] { return std::string(); };
 };
 
