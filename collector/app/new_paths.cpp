@@ -1,4 +1,3 @@
-// Finds which paths a reload would create, and removes them again if the reload fails.
 #include "collector/app/new_paths.h"
 
 #include <algorithm>
@@ -42,7 +41,7 @@ new_paths::~new_paths() {
   for (const auto& [path, options] : queues_) {
     try {
       remove_queue(path, false, options);
-    } catch (const error&) {  // NOLINT(bugprone-empty-catch): it was not made, or is now in use
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the queue is absent or in use
     }
   }
   std::ranges::sort(paths_, std::greater());  // a folder comes after all that is in it

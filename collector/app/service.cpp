@@ -1,4 +1,4 @@
-// Starts, reloads and stops all the collectors of a process. A reload applies wholly or not at all.
+// Starts, reloads and stops a process's collectors. A reload applies either wholly or not at all.
 #include "collector/app/service.h"
 
 #include <cstdlib>
@@ -145,8 +145,8 @@ void service::linger() {
 }
 
 void service::finish(int status_if_stuck) {
-  // A second request to stop ends the wait. One that comes within a second is ignored, since it is
-  // likely the first request again, sent to the whole process group.
+  // A second request to stop ends the wait. A request within the first second is ignored, since it
+  // is probably a copy of the first request that was sent to the whole process group.
   const auto ignore_until = steady_clock::now() + 1s;
   bool cut_short = false;
   const auto keep_waiting = [&] {

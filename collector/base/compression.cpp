@@ -34,7 +34,7 @@ compressor::compressor(int level) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
 }
 
 compressor compressor::for_byte_planes() {
-  compressor result(-32);  // it looks for a repeat at about every 32nd byte
+  compressor result(-32);  // at this level, zstd looks for a repeat at about every 32nd byte
   ZSTD_CCtx* const context = result.context_.get();
   zstd_result(ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7));
   zstd_result(ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 10));

@@ -1,4 +1,4 @@
-// Values as people write them, in any letter case. Each parser throws logchute::error.
+// Parses option values as users type them, in any letter case. Each parser throws logchute::error.
 #pragma once
 
 #include <absl/strings/match.h>
@@ -23,7 +23,7 @@ class usage_error : public error {
 enum class format : std::uint8_t {
   text,     // the application's own line, or else spdlog's default pattern
   message,  // the message alone
-  json,     // one object a line
+  json,     // one JSON object on each line
 };
 
 // Looks `text` up among the words, and returns that word's value. If it is not there, the error

@@ -1,4 +1,4 @@
-// Keeps a subscription's cursor in the file that --cursor-file names.
+// Keeps a subscriber's cursor (how far it has read) in the file that --cursor-file names.
 #pragma once
 
 #include <chrono>
@@ -10,15 +10,15 @@ namespace logchute {
 
 class cursor_file {
  public:
-  // Loads the file's cursor into `start`, unless that is set. With no path, it does nothing.
+  // Loads the file's cursor into `start` if `start` is empty. With no path, the class does nothing.
   cursor_file(std::string path, cursor& start);
-  // Saves what was committed, for a tail that ends in an error.
+  // Saves the committed cursor, in case `logchute tail` ends with an error.
   ~cursor_file();
 
-  // Call this after the records before `reached` have been written out, so a kill loses none. It
-  // saves only a few times a second, so call it while idle too.
+  // Call this only after the records before `reached` are written out, so that none is lost if the
+  // process is killed. It saves only a few times a second, so call it while idle too.
   void commit(const cursor& reached);
-  // Saves what was committed, at once.
+  // Saves the committed cursor at once.
   void save();
 
  private:

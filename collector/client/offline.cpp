@@ -13,8 +13,7 @@
 namespace logchute {
 namespace {
 
-// Passes on the gap as a loss notice with the number `gap_seq`, and then the records that are
-// wanted.
+// Gives `to` a loss notice numbered `gap_seq` if records are missing, and then the wanted records.
 void pass_on(const read_step& step, std::uint64_t gap_seq, const interest& wanted,
              const stream_options& options, const record_handler& to) {
   const std::uint64_t queue = step.records->queue_identity;
@@ -51,7 +50,7 @@ void read_journal(const std::string& folder, subscription& request, const record
         pass_on(*next, records->first_seq, wanted, options, to);
         request.after.advance(position::at(records->queue_identity, records->next_seq));
       }
-      // A chunk may give one record, and a write for each would be slow.
+      // on_pause() writes the output. Limit its rate, since a step may give only one record.
       if (const auto now = std::chrono::steady_clock::now(); now >= next_pause) {
         to.on_pause();
         next_pause = now + std::chrono::milliseconds(20);
@@ -89,8 +88,8 @@ void read_queue(const mapped_queue& queue, subscription& request, const record_h
         if (step.lost == 0) return;
         request.after.advance(position::at(queue.identity(), source.first_seq()));
       });
-  // If the request wants all records and none waited, a collector may still find them in its
-  // journal. So the cursor must not move.
+  // If the request wants all records and the queue was empty, a collector may still have records in
+  // its journal. So the cursor must not move.
   if (source.next_seq() > source.first_seq() || request.replay_count() != subscription::all) {
     request.after.advance(position::at(queue.identity(), source.next_seq()));
   }

@@ -40,7 +40,7 @@ void check_version(const std::string& typed) {
   throw error("this release reads version 1; upgrade logchute, or correct the number");
 }
 
-// A section for each queue that `top` names, with all that it inherits.
+// Returns a section for each queue that `top` names, including the settings inherited from `top`.
 std::vector<section> sections_by_queue(const section& top, diagnostics& found) {
   const setting* named = top.find("queue");
   if (named == nullptr) return {top};
@@ -73,7 +73,7 @@ std::vector<section> sections_by_queue(const section& top, diagnostics& found) {
   return sections;
 }
 
-// No two queues may share a file or a listener: a file has one order, and a listener one queue.
+// Two queues cannot share a file, as their records have no common order, nor a listening address.
 void check_nothing_shared(const configuration& whole, const std::vector<section>& sections,
                           diagnostics& found) {
   std::map<std::string, std::size_t> owners;

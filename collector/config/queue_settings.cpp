@@ -37,8 +37,8 @@ void check_placeholders(const std::string& path) {
   }
 }
 
-// Checkpoints are found by path, so every spelling of a file must give the same path. The file's
-// own name is not resolved: it may be a link whose target changes later.
+// A file's checkpoint (its saved progress) is found by path, so every spelling must give the same
+// path. The file's own name is not resolved: it may be a link whose target changes later.
 std::string full_path(const std::string& typed, const queue_name& queue) {
   if (typed == "-") return typed;
   if (typed.empty()) throw usage_error("the path is empty; give one, or - for standard output");
@@ -88,7 +88,7 @@ void note_uses(const section& given, const collector_options& queue, diagnostics
   for (const setting& each : given.settings) {
     if (!each.key.starts_with("forward-")) continue;
     if (each.key == "forward-service-name" && !queue.forwarders.empty())
-      continue;  // see forwarders_from()
+      continue;  // forwarders_from() checks whether this setting is used
     found.note_use(&each, !queue.forwarders.empty(),
                    "without a forwarder; add forward, or remove it");
   }
@@ -154,7 +154,7 @@ struct file_list {
     found.note_use(given.find("drop-field"), file.style == format::json,
                    "unless the output is json, since no other shows fields; remove it");
     note_flags(inherited, table, found);
-    // A table that turns rotation off has no use for the retention that it inherits.
+    // A [[file]] table that turns rotation off does not inherit the retention settings.
     const bool decides =
         table.find("rotate-size") != nullptr || table.find("rotate-every") != nullptr;
     if (decides && !file.rotation.wanted()) file.archive = {};
@@ -218,8 +218,8 @@ void add_files(const section& given, const queue_settings& settings, const optio
     note_flags(given, {}, found);
   }
   if (!settings.large_file.empty()) {
-    // The file for large records must take every record that another file replaces with a short
-    // line.
+    // Other files get only a short line for a large record, so this file must take all of those
+    // records, whichever file's filter accepts them.
     file_options large = settings.each_file;
     const auto differs = [&](const file_options& other) { return other.takes != large.takes; };
     if (std::ranges::any_of(into.files, differs)) large.takes = {};
@@ -290,7 +290,7 @@ collector_options options_from(const section& given, const std::string& unnamed,
   try {
     choose_geometry(result.queue);
   } catch (const error& failure) {
-    found.add(label_of(given, size_key), failure.what());  // unlike check(), as wrong usage
+    found.add(label_of(given, size_key), failure.what());  // check() would not count it as misuse
   }
   result.forwarders = forwarders_from(given, settings.each_forwarder, options, found);
   result.fields = settings.fields;

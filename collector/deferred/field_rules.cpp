@@ -55,7 +55,7 @@ void field_editor::append_edited(std::string_view plain_entries, byte_buffer& ou
       continue;
     }
     edit_extras(decoded);
-    // A record from the bare queue has no place for labels, so it is turned into a log entry.
+    // Raw bytes from logchute::writer have no place for labels, so they become a log entry.
     if (!is_bare)
       decoded.message = {decoded.extras.data() + decoded.extras.size(),
                          item.body.data() + item.body.size()};

@@ -1,4 +1,4 @@
-// The arguments of the calls that have one template, with a column for each.
+// Stores the arguments of one log statement's calls in the journal, in a column for each argument.
 #pragma once
 
 #include <optional>
@@ -32,11 +32,11 @@ class argument_layout {
   std::array<std::uint8_t, 2 * sizeof(detail::argument_types) + 1> gaps_{};
 };
 
-// What the journal keeps of one argument: no more than the message or a field shows.
+// How an argument is stored. The journal keeps no more detail than the message or a field shows.
 struct argument_rule {
   detail::argument_type type;
   float_digits digits;
-  bool is_only_in_field = false;  // it is named, and not printed
+  bool is_only_in_field = false;  // the argument is a named field, and is not in the message
 };
 using argument_rules = std::vector<argument_rule>;
 
@@ -52,14 +52,14 @@ class argument_columns {
  public:
   explicit argument_columns(const argument_rules& rules) : columns_(rules.begin(), rules.end()) {}
 
-  // Notes where one call's arguments are. They must all be there, and stay until copy_added().
+  // Notes the address of one call's arguments. They must be complete, and valid until copy_added().
   LOGCHUTE_ALWAYS_INLINE void add(const char* arguments) { added_.push_back(arguments); }
   [[nodiscard]] bool has_added() const { return !added_.empty(); }
   // Fills one column after another. That is faster than one call after another, because the
   // processor does not have to predict the type of each argument.
   void copy_added(dictionary_hints& hints);
 
-  // Writes all the columns. Call it only once.
+  // Call this only once.
   void write(column_writer& out, dictionary_hints& hints);
 
  private:

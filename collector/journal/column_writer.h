@@ -1,4 +1,5 @@
-// Writes the directory and the frames of a chunk (column_format.h).
+// Writes a journal chunk's zstd frames: a directory of columns, and the large columns
+// (column_format.h).
 #pragma once
 
 #include <cstdint>

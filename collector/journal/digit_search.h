@@ -1,5 +1,5 @@
-// Finds a text in the digits of a column's numbers by arithmetic, which is about twenty times as
-// fast as printing them. The column's range often decides without any value being read.
+// Finds a text in the digits of a column's numbers by arithmetic, about twenty times as fast as by
+// printing them. The column's minimum and maximum often give the answer without reading any value.
 #pragma once
 
 #include "collector/journal/number_reader.h"

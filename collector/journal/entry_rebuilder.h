@@ -1,5 +1,5 @@
-// Rebuilds entries from the columns of a chunk. Calls are rebuilt as calls, so the expander gives
-// them the same text and fields as it does from the queue.
+// Rebuilds entries from the columns of a journal chunk. A log call is rebuilt unformatted, so that
+// `expander` then gives it the same text and fields as when it is read from the queue.
 #pragma once
 
 #include "collector/deferred/expander.h"
@@ -17,7 +17,7 @@ class entry_rebuilder {
   void add(const stored_chunk::row& row);
 
  private:
-  // The context definition that was written for the previous call of one thread and logger.
+  // The data that the calls of one thread and logger share, as written for their previous call.
   struct written_context {
     std::size_t at = 0;  // its offset among the rebuilt calls, or 0 if none has been written
     std::uint64_t second_start_ns = 0;
@@ -28,7 +28,7 @@ class entry_rebuilder {
 
     expander expand;
     byte_buffer calls;
-    std::uint64_t uses = 0;  // a new block identity for each use, for the expander's cache
+    std::uint64_t uses = 0;  // identifies each use, so `expand` reuses nothing cached for another
   };
   struct record_parts;
 
@@ -41,8 +41,8 @@ class entry_rebuilder {
   record_batch& into_;
   std::optional<pooled<formatter>> formatter_;
   std::size_t left_;  // how many more bytes of entries the chunk's header allows
-  std::vector<written_context> contexts_;  // for each source
-  std::vector<std::size_t> sites_at_;      // for each template, its site's offset, or 0
+  std::vector<written_context> contexts_;  // one for each pair of thread and logger
+  std::vector<std::size_t> sites_at_;      // each log statement's definition offset, or 0
   std::vector<std::string_view> texts_;    // the current record's values that are strings
 };
 

@@ -1,5 +1,5 @@
-// Finds a place in a journal by queue, number or time. It reads one header for each range (see
-// chunk.h), and does a binary search in one range, so the journal's size hardly matters.
+// Finds a place in a journal by queue, sequence number or time. It reads one header for each range
+// (a series of chunks; see chunk.h) and bisects one range, so the journal's size hardly matters.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ class journal_index {
  public:
   struct chunk_range {
     chunk last;
-    std::size_t file;  // among the segments, or just past them for the draft
+    std::size_t file;  // an index into files_.segments; one past the last means the draft file
   };
 
   explicit journal_index(const std::string& folder);
@@ -27,7 +27,7 @@ class journal_index {
   [[nodiscard]] journal_position start() const;
   [[nodiscard]] journal_position end() const;
 
-  // The range's file, or null if that has been deleted.
+  // The range's file, or null if the file has been deleted.
   [[nodiscard]] std::shared_ptr<chunk_file> open(const chunk_range& which) const;
   // Returns the position after the range's last chunk for which `holds` is false, or else the
   // range's start. `holds` must be false up to some chunk, and true from then on.
@@ -39,7 +39,7 @@ class journal_index {
   // Where to start reading, to get a queue's records from `seq` on. Nothing if there are none.
   [[nodiscard]] std::optional<journal_position> place_of(std::uint64_t queue,
                                                          std::uint64_t seq) const;
-  // Where the chunk starts that holds the newest record with this number, of any queue.
+  // The start of the chunk that holds the newest record with the number `seq`, in any queue.
   [[nodiscard]] std::optional<journal_position> place_of_newest(std::uint64_t seq) const;
 
  private:

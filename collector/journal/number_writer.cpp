@@ -37,7 +37,7 @@ class exact_divisor {
       : shift_(std::countr_zero(divisor)),
         most_(UINT64_MAX / divisor),
         inverse_(divisor >> shift_) {
-    // Each of Newton's steps doubles the number of bits that are right, from 3.
+    // The inverse starts with 3 correct bits, and each step of Newton's method doubles that number.
     for (int i = 0; i < 5; ++i) inverse_ *= 2 - (divisor >> shift_) * inverse_;
   }
   [[nodiscard]] std::uint64_t quotient(std::uint64_t value) const {
@@ -51,8 +51,8 @@ class exact_divisor {
   std::uint64_t inverse_;  // of the divisor's odd part, modulo 2^64
 };
 
-// Writes the lowest `width` bytes of each get(i), as planes of `count` bytes. The inner loops have
-// a fixed length, so that compilers use vector instructions for them.
+// Writes the lowest `width` bytes of each get(i) as planes: byte 0 of every value, then byte 1, and
+// so on. The inner loops have a fixed length, so that compilers use vector instructions for them.
 template <class Get>
 void split_into_planes(std::size_t count, Get get, std::size_t width, char* planes) {
   constexpr std::size_t group = 32;
@@ -97,13 +97,13 @@ void write_planes(std::size_t count, Get get, number_range range, column_writer&
   out.planes({start, width * count}, count);
 }
 
-// Estimates the bits that each form would take, from a sample.
+// Chooses how to store the values, by estimating from a sample the bits that each form would take.
 number_form choose_form(number_span values, number_range range, bool may_use_dictionary) {
   const std::size_t samples = std::min<std::size_t>(values.size() - 1, 128);
   const std::size_t stride = (values.size() - 1) / samples;
   std::size_t value_bits = 0;
   std::size_t difference_bits = 0;
-  std::size_t repeats = 0;  // of one of the last few values
+  std::size_t repeats = 0;  // how many samples equal one of the 16 values before them
   std::bitset<1024> seen;
   for (std::size_t i = 1; i <= samples * stride; i += stride) {
     value_bits += std::bit_width(values[i] - range.least);
@@ -118,7 +118,7 @@ number_form choose_form(number_span values, number_range range, bool may_use_dic
   const bool has_few_values =
       seen.count() < samples * 3 / 4 && (std::bit_width(seen.count()) + 3) * samples < least_bits;
   const bool has_repeats = repeats > samples / 4 && least_bits > 8 * samples;
-  // Values that fit in one plane need no dictionary: zstd gives each its own code.
+  // A range that fits in one byte needs no dictionary: zstd gives each byte value its own code.
   if (may_use_dictionary && range.extent > UINT8_MAX && (has_few_values || has_repeats)) {
     return number_form::dictionary;
   }

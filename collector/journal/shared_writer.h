@@ -1,7 +1,7 @@
 // An id, such as that of a request, often appears in several log statements, and so in several
-// columns. The first of those columns stores it. The others store where it is among the chunk's
-// *earlier values*. All columns are in the order of their records, so that place moves in small
-// steps, which take a few bits.
+// columns of a journal chunk. The first of those columns stores the id. The others store its index
+// among the values of the earlier columns. All columns are in the order of their records, so that
+// index changes little from row to row, and the difference takes only a few bits.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +12,7 @@ namespace logchute {
 
 namespace detail {
 
-// Estimates the bits that values[i] takes if it is not shared.
+// Estimates the bits that values[i] takes if it is stored in full, and not as a reference.
 inline std::size_t bits_alone(std::span<const std::uint64_t> values, std::size_t i) {
   return std::bit_width(to_zigzag(values[i] - values[i - 1]));
 }

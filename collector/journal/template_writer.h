@@ -1,4 +1,4 @@
-// Makes the templates of record_template.h.
+// Makes templates: the parts that all records of one log statement share (record_template.h).
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@ class template_splitter {
   void start(template_head head, std::string_view site = {});
   void add_value(std::string_view value) { values_.push_back(value); }
   void add_field_list(std::string_view list);
-  // The extras must be whole. False if there are too many.
+  // `extras` (a log entry's optional parts) must not be cut short. False if there are too many.
   [[nodiscard]] bool add_extras(std::string_view extras, std::size_t text_size);
 
   [[nodiscard]] std::string_view stored_template() const { return stored_.view(); }

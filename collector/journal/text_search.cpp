@@ -42,9 +42,9 @@ bool contains_in_any_case(std::string_view value, std::string_view text) {
   return false;
 }
 
-// Tries each position at which the query could start in the sequence of fixed texts and columns. If
-// the fixed texts agree with the query there, each column in between must hold a known part of the
-// query. Only then are those columns searched.
+// Searches rows whose text alternates between fixed texts and column values. It tries each position
+// at which the query could start. If the fixed texts agree with the query there, each column in
+// between must hold a known part of the query. Only then are those columns searched.
 class sequence_search {
  public:
   sequence_search(std::span<const std::string_view> texts, std::span<searchable* const> columns,

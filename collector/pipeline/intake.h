@@ -1,5 +1,5 @@
-// Reads one queue on a thread of its own: takes batches into the backlog, and releases them once
-// they have been delivered.
+// Reads one queue on its own thread. It adds batches of records to the backlog, where they wait for
+// the outputs, and frees their space in the queue once they have been delivered.
 #pragma once
 
 #include <atomic>
@@ -31,8 +31,8 @@ class intake {
   // have been released.
   void take(bool more);
   [[nodiscard]] bool idle() const { return !progress_->taking.load() && idle_.load(); }
-  // Waits until the queue has a death record for each writer that needs one, as far as there is
-  // room. It does nothing after take(false).
+  // Waits until the queue has a record about each writer process that ended abnormally, as far as
+  // there is room. It does nothing after take(false).
   void report_ends();
 
  private:

@@ -19,7 +19,7 @@ class frame_reader {
   frame_reader(cursor& reached, entries_callback deliver)
       : reached_(reached), deliver_(std::move(deliver)) {}
 
-  // Deals with the whole frames at the start of `bytes`, and returns their size. Throws
+  // Processes the complete frames at the start of `bytes`, and returns their size. Throws
   // logchute::error if they are not valid frames.
   std::size_t read(std::string_view bytes);
 
@@ -30,7 +30,7 @@ class frame_reader {
 
   cursor& reached_;
   entries_callback deliver_;
-  byte_buffer large_;  // the fragments so far; only one record is ever in flight
+  byte_buffer large_;  // the fragments so far; only one record at a time is sent in fragments
   bool ended_ = false;
 };
 

@@ -23,7 +23,7 @@ struct stream_options {
   std::string tail_group;
 
   // Priority
-  std::uint64_t large_size = 64 * KiB;  // a record is large if its entry's body is over this
+  std::uint64_t large_size = 64 * KiB;  // a record is large if its body exceeds this size
   std::uint64_t fragment_size = 16 * KiB;
   std::vector<std::string> low_topics;
   std::chrono::nanoseconds stall_time = std::chrono::seconds(2);

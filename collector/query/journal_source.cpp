@@ -44,7 +44,7 @@ journal_position journal_source::place_of(const logchute::position& wanted) cons
   return index_->place_of(wanted.queue_identity, wanted.least()).value_or(newest->last.start());
 }
 
-// The earliest record that the cursor has not passed, in any of the cursor's queues.
+// Returns where to start reading to get every record after the request's cursor, in all its queues.
 journal_position journal_source::place_after(const read_request& request) const {
   std::optional<journal_position> unread;
   journal_position read = index_->start();
@@ -60,8 +60,8 @@ journal_position journal_source::place_after(const read_request& request) const 
   return unread.value_or(read);
 }
 
-// The first chunk that reaches the filter's start time. If a gap lies just before that chunk, the
-// gap may have held matching records, so reading starts before the gap.
+// Returns the start of the first chunk with a record at or after the filter's start time. If
+// records are missing just before that chunk, they may have matched, so it returns the gap's start.
 journal_position journal_source::place_in_time() const {
   const auto reaches = [&](const chunk& each) {
     return each.range_summary.latest_ns >= matching_->since_ns();
@@ -135,7 +135,7 @@ std::optional<record_batch_ptr> journal_source::previous() {
 
 bool journal_source::add_previous_chunk() {
   while (listed_.empty() || !search_->may_hold_match(listed_.back().range_summary)) {
-    // If no chunk up to this one in its range can match, skip those that are not listed yet too.
+    // If no chunk of the range up to this one can match, also skip the range's unlisted chunks.
     if (!listed_.empty()) unlisted_.from = unlisted_.to;
     listed_.clear();
     if (unlisted_.from < unlisted_.to) {
@@ -166,8 +166,8 @@ void journal_source::open_previous_range() {
   --range_;
 }
 
-// A header says where the next chunk starts, but not the one before. So this takes a step back,
-// and goes forwards from the first header that it finds there.
+// A chunk's header says where the next chunk starts, but not where the previous one does. So this
+// function goes back `step` bytes, and reads forwards from the first header that it finds there.
 void journal_source::list_earlier_chunks() {
   const auto& [file, from, to, step] = unlisted_;
   const std::uint64_t start = to - std::min(to - from, step);
@@ -231,7 +231,7 @@ bool journal_source::add_next_chunk() {
   return true;
 }
 
-// Passes over the rest of the next range, if nothing in it can match and no gap comes before it.
+// Skips the rest of the next range of chunks, if nothing in it can match and no gap precedes it.
 bool journal_source::pass_range() {
   const auto& all = index_->ranges();
   const journal_position reached = chunks_->position();

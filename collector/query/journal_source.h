@@ -17,12 +17,12 @@ class journal_source final : public batch_source {
   explicit journal_source(std::string folder, reading_threads threads = reading_threads::none)
       : folder_(std::move(folder)), threads_(threads) {}
 
-  // Where the next step starts. Not valid while the reader is searching.
+  // Where the next call of next() starts reading. Not valid during the backward search.
   [[nodiscard]] const journal_position& position() const {
     return ahead_->empty() ? chunks_->position() : given_end_;
   }
-  // The journal as it was when reading began, and whether all of that has been read. Not valid for
-  // a request with a `place`, which needs no index.
+  // The journal as it was when reading began, and whether all of that has been read. Neither is
+  // valid if read_request::place is set, since no index is made then.
   [[nodiscard]] const journal_index& index() const { return *index_; }
   [[nodiscard]] bool past_index() const { return chunks_ && position() >= index_->end(); }
 
@@ -44,7 +44,7 @@ class journal_source final : public batch_source {
     std::shared_ptr<chunk_file> file;
     std::uint64_t from = 0;
     std::uint64_t to = 0;
-    std::uint64_t step = 4 * KiB;  // how many bytes at its end to search for chunks next
+    std::uint64_t step = 4 * KiB;  // how many bytes before `to` to search for chunks next
   };
 
   [[nodiscard]] journal_position place_of(const logchute::position& wanted) const;
@@ -96,7 +96,7 @@ class journal_source final : public batch_source {
   std::optional<journal_reader> chunks_;
   std::weak_ptr<const chunk_file> file_of_jobs_;
   journal_position given_end_;   // where the last step that next() returned ends
-  bool follows_cursor_ = false;  // the next step is the first one after a cursor
+  bool follows_cursor_ = false;  // next() has not yet returned a step after resuming from a cursor
 };
 
 // Returns the newest record with the sequence number `seq`. Throws logchute::error if it is in a

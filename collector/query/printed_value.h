@@ -1,4 +1,4 @@
-// Searches the column of one value for what a message or a field shows of it.
+// Searches a journal column by the text that its values have in a message or a field.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@
 
 namespace logchute {
 
-// One value of a template, and the way in which it is printed.
+// One value that varies among the records of a log statement, and the way in which it is printed.
 class printed_value {
  public:
   // A string that is printed as it is.
@@ -20,7 +20,7 @@ class printed_value {
   // collector can format for this type (sink/format_reader.h).
   printed_value(std::size_t column, detail::argument_type type, std::string_view spec);
 
-  // The index of this value's column, among the columns of its template.
+  // The index of this value's column, among the columns of its log statement.
   [[nodiscard]] std::size_t column() const { return column_; }
 
   // can_have() is false if no value of this type can match. find() returns the rows that may match.

@@ -5,7 +5,7 @@ namespace logchute {
 void row_groups::enter_interval(std::int64_t time_ns) {
   start_ns_ = intervals_.start_of(time_ns);
   const auto length = static_cast<std::uint64_t>(intervals_.length.count());
-  // The interval that starts at INT64_MIN is cut short. A length of 0 makes add() check each row.
+  // The interval at INT64_MIN is shorter than the rest, so length_ = 0 makes add() check each row.
   length_ = length == 0 ? UINT64_MAX : start_ns_ == INT64_MIN ? 0 : length;
 }
 

@@ -14,8 +14,9 @@
 namespace logchute {
 namespace {
 
-constexpr std::uint64_t run_overhead = 96;  // the bytes that an outbox needs to list a run
-// Short runs let an outbox fill a write with whole runs. Cutting a run means walking its entries.
+// A run is a series of adjacent entries. A subscriber's outbox needs this many bytes to list one.
+constexpr std::uint64_t run_overhead = 96;
+// Runs are kept short so that whole runs can fill a write. Splitting a run must visit its entries.
 constexpr std::size_t longest_run = 32 * KiB;
 constexpr std::size_t origin_at = offsetof(log_header, pid);
 
@@ -45,7 +46,7 @@ void extend(std::vector<entry_run>& runs, std::string_view bytes, std::uint64_t 
   runs.push_back({.bytes = bytes, .records = records, .rank = rank, .fragmented = fragmented});
 }
 
-// Moves on to the first entry that holds the literal prefix. False if none does.
+// Skips to the first entry that holds the text with which every match starts. False if none does.
 bool skip_to_literal_prefix(entries& rest, const pattern& search) {
   const std::size_t at = search.find_literal_prefix(rest.rest());
   if (at == std::string_view::npos) return false;
@@ -241,7 +242,7 @@ entry_run classified_batch::part_of(const record& item, const byte_range& range)
 }
 
 // Sets `owner`, the batch that a run keeps alive, and `charge`, the run's share of that batch's
-// memory. Any one sub-queue can keep the batch alive, so the runs of each priority are charged for
+// memory. The runs of one priority can keep the batch alive alone, so together they are charged for
 // the whole batch. If they are only a small part of the batch, they are copied instead.
 void classified_batch::assign_owners(std::vector<entry_run>& runs) const {
   for (const priority rank : priorities) {

@@ -5,8 +5,8 @@
 
 namespace logchute {
 
-// The reverse of decode(). It sets the sizes in the header itself. If the extras describe a whole
-// formatted line (line_extra), item.message must be all the text that follows them.
+// The reverse of decode(). It computes the sizes in the header. If item.extras has a line_extra,
+// which describes a whole formatted line, item.message must be all the text after the extras.
 inline void append_record(byte_buffer& out, const record& item, std::uint8_t entry_flags = 0) {
   log_header header = item.header;
   header.process_size = static_cast<std::uint16_t>(item.process.size());

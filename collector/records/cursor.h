@@ -10,7 +10,7 @@
 
 namespace logchute {
 
-// Which of a subscriber's three queues a record waits in. Also an index for arrays of three.
+// Each subscriber has a send queue for each priority. The value is also used as an array index.
 enum priority : std::uint8_t { high, normal, low };
 constexpr std::array<priority, 3> priorities{high, normal, low};
 

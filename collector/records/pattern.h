@@ -22,10 +22,10 @@ class pattern {
   // Throws logchute::error.
   explicit pattern(const std::string& expression, bool covers_fields = false);
 
-  // An expression that matches where either does. Throws logchute::error if one is wrong.
+  // Joins two expressions with "or". Throws logchute::error if either is invalid.
   static std::string either(const std::string& first, const std::string& second);
 
-  // Within a search_scope, these may throw search_abandoned or search_too_costly.
+  // If the thread has a search_scope, these two may throw search_abandoned or search_too_costly.
   [[nodiscard]] bool found_in(std::string_view text) const;
   [[nodiscard]] bool found_in_record(const record& item) const {
     return found_in(item.message) || (covers_fields_ && found_with_fields(item));
@@ -34,8 +34,8 @@ class pattern {
   // Returns false only if no part of `bytes` can match, so that one search can rule out a whole
   // record batch. Within a search_scope, this may throw search_abandoned.
   [[nodiscard]] bool may_be_within(std::string_view bytes) const;
-  // Text that every match starts with, long enough for a prefilter; or nothing. If the search
-  // covers fields, it is a part of that text, which the message or one name or value must hold.
+  // The text that every match starts with, or "" if it is too short for a prefilter. If the search
+  // covers fields, this is a part of that text which must be in the message, a name or a value.
   [[nodiscard]] const std::string& literal_prefix() const { return literal_prefix_; }
   // An offset inside the first occurrence of literal_prefix(), or npos. The prefix must not be
   // empty.
@@ -63,11 +63,11 @@ class pattern {
   // Null, or a cheaper expression that matches wherever compiled_ does.
   std::shared_ptr<const re2::RE2> coarse_pattern_;
   std::size_t program_size_;
-  std::size_t window_;   // the most bytes that one step is sure to search quickly
-  std::size_t overlap_;  // bytes that neighbouring windows share; only *, + or {n,} match more
+  std::size_t window_;   // the most bytes that one call of RE2 is sure to search quickly
+  std::size_t overlap_;  // bytes shared by adjacent windows; a longer match needs *, + or {n,}
   bool covers_fields_;
   bool has_loop_;
-  bool looks_around_;  // it has an anchor, so the bytes around a message affect a match
+  bool looks_around_;  // the expression has an anchor, so bytes around a message affect a match
   std::string literal_prefix_;
   std::shared_ptr<const prefilter> prefilter_;
 };

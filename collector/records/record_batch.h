@@ -8,14 +8,14 @@
 
 namespace logchute {
 
-// It holds plain entries in order: up to 1 MiB of the queue, or a single larger record.
+// Holds up to 1 MiB of the queue's entries (shared/record/entry.h) in order, or one larger record.
 struct record_batch {
-  std::uint64_t queue_identity = 0;  // sequence numbers count within one identity
+  std::uint64_t queue_identity = 0;  // each queue identity has its own sequence numbers
   std::uint64_t first_seq = 0;
-  std::uint64_t next_seq = 0;  // a notice of damage shares its number with the record after it
+  std::uint64_t next_seq = 0;  // a damage notice has the same number as the record after it
   byte_buffer bytes;
-  // The calls that no output wanted as text when the batch was copied. They are not in `bytes`.
-  // See deferred/lazy_batch.h.
+  // The log calls (format string and arguments) that no output wanted as text when the batch was
+  // copied. They are not in `bytes`. See deferred/lazy_batch.h.
   byte_buffer unformatted;
 
   [[nodiscard]] bool empty() const { return bytes.empty() && unformatted.empty(); }
@@ -24,7 +24,6 @@ struct record_batch {
 
 using record_batch_ptr = std::shared_ptr<const record_batch>;
 
-// Returns a batch that has these numbers, and no bytes yet.
 inline std::shared_ptr<record_batch> new_batch(std::uint64_t queue_identity,
                                                std::uint64_t first_seq = 0,
                                                std::uint64_t next_seq = 0) {

@@ -2,8 +2,8 @@
 //
 // Queue names are per user, so a command that drops privileges creates a second queue. If `run` is
 // root, it collects that queue too, but only if it saw the command run as the queue's owner. It
-// records that in an empty marker file beside its own queue, so that a later run knows it if this
-// one is killed. No queue's permissions are ever widened.
+// notes that user in an empty marker file beside its own queue, for a later run to find in case
+// this run is killed. No queue's permissions are ever widened.
 #pragma once
 
 #include <map>
@@ -18,7 +18,7 @@ class other_users_queues {
   // `own` is the run's own queue, and must outlive this object.
   explicit other_users_queues(const collector_options& own);
 
-  // Makes the collector adopt each new queue whose owner the command has run as, either now (as
+  // Makes `target` also collect each new queue whose owner the command has run as, either now (as
   // `tree` shows) or in an earlier run.
   void add_to(collector& target, const platform::process_tree* tree = nullptr);
   // Whether there has been any such queue, even one that could not be opened.

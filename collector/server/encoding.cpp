@@ -22,7 +22,7 @@ void each_frame(const frame_batch& from, Visit visit) {
   }
 }
 
-// Each engine thread has one json_writer for all its subscribers, since the buffers are large.
+// Each server thread has one json_writer for all its subscribers, since the buffers are large.
 class json_writer {
  public:
   void write(const frame_batch& from, bool details, wire& out) {

@@ -1,4 +1,4 @@
-// The page of `logchute web`: the files in page/. They hold no data and no token.
+// Serves the web page of `logchute web`. Its files, in page/, hold no log data and no access token.
 #pragma once
 
 #include <optional>

@@ -12,14 +12,14 @@
 namespace logchute {
 
 struct reply {
-  std::string start;  // the head, and the body too unless `rest` is set
+  std::string start;  // the status line and headers, and the body too unless `rest` is set
   std::unique_ptr<response_body> rest;
 };
 
-// The answer to a request for records, which must wait for the streams to catch up with the queue.
+// The answer to a request for records. It must wait until the server has caught up with the queue.
 struct slow_reply {
   std::function<bool()> ready;  // never blocks; throws http::status_error if it takes too long
-  std::function<reply()> make;  // may search history
+  std::function<reply()> make;  // may search the recent records in memory
 };
 
 // Safe to share between threads.

@@ -21,7 +21,7 @@ bool has_loss(const read_step& step) {
 
 }  // namespace
 
-// One step of catching up for one subscriber: about one chunk of records.
+// One step of catching up: it gives one subscriber about one journal chunk of records.
 class catch_up::refill_step {
  public:
   refill_step(hub& source, subscriber& target, outbox::lag lag)
@@ -75,8 +75,8 @@ class catch_up::refill_step {
   [[nodiscard]] bool has_reached_history() const {
     return state_.queue_in_history && lag_.reached.covers(recent_.start);
   }
-  // Searching the journal is faster than searching history, so a search uses the journal for as
-  // long as it can.
+  // Searching the journal is faster than searching history (the recent records in memory), so a
+  // search uses the journal for as long as it can.
   [[nodiscard]] bool searches_journal() const { return state_.journal && target_.searches(); }
 
   // Searches one more batch for the last N matches. When the search is done, the subscriber starts
@@ -99,7 +99,7 @@ class catch_up::refill_step {
 
   outcome from_journal() {
     if (!state_.reader) {
-      // The last N records end where the live ones start, so the journal must first get that far.
+      // The last N records end where new records start, so wait until the journal has them all.
       const auto& request = state_.request;
       if (request && request->count != subscription::all && !journal_has(request->live_start) &&
           !journal_stalled()) {
@@ -152,9 +152,9 @@ class catch_up::refill_step {
     hub_.enforce_memory_limit(now);
   }
 
-  // Moves the subscriber on to the start of history, and announces the records that this skips.
-  // `problem` says why the journal cannot supply them. It is empty if the journal was read to its
-  // end.
+  // Moves the subscriber to the start of history (the recent records in memory), and reports the
+  // skipped records as lost. `problem` says why the journal cannot supply them. It is empty if the
+  // journal was read to its end.
   outcome enter_history(const std::string& problem, bool unreadable = false) {
     if (!lag_.drained) return outcome::idle;
     std::vector<position> starts = recent_.start.positions();

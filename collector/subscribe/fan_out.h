@@ -21,7 +21,7 @@ class fan_out {
   hub& hub_;
   std::weak_ptr<const subscriber_list> prepared_for_;  // the list that the members below are for
   std::size_t search_count_ = 0;
-  std::optional<prefilter> prefilter_;  // finds the literal prefixes of all searches in one pass
+  std::optional<prefilter> prefilter_;  // finds the fixed starting text of all searches at once
 };
 
 }  // namespace logchute

@@ -8,7 +8,7 @@ namespace logchute {
 namespace {
 
 // Returns a new subscriber's first cursor. A queue with no record yet has no place in the journal,
-// so the cursor also names the journal's last queue. A later resume can then find its place.
+// so the cursor also names the journal's last queue. The subscriber can then resume from there.
 cursor with_journal(const journal_progress* journal, const cursor& live) {
   cursor result;
   const auto state = journal != nullptr ? journal->now() : journal_progress::journal_state();
@@ -98,7 +98,7 @@ void hub::enforce_memory_limit(instant now) {
 hub::admission hub::subscribe(const subscription& request, std::string peer) {
   interest wanted{filter(request.wanted), request.after, request.part};
   const auto journal = host_.journal();
-  // With a journal, a subscriber that has a cursor is fed by catch_up, and needs no history here.
+  // If there is a journal, catch_up feeds a subscriber that resumes, so no history is needed here.
   const bool reads_history = request.replay_count() != 0 && (!journal || request.after.empty());
 
   platform::mutex_lock lock(mutex_);

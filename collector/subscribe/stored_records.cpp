@@ -24,8 +24,8 @@ bool wait_for_journal(const journal_progress& journal, const cursor& place) {
   return true;
 }
 
-// History may hold unformatted calls, whose text is several times as large. So a batch is formatted
-// only when it is read, and that copy is not kept.
+// History (the recent records in memory) may hold unformatted log calls, whose text is several
+// times as large. So a batch is formatted only when it is read, and that copy is not kept.
 class formatted_history final : public history_source {
  public:
   using history_source::history_source;
@@ -144,7 +144,7 @@ bool stored_records::read_before(const std::optional<position>& place, std::uint
   return reader.found_enough();
 }
 
-// A journal grows while it is read, so reading needs an end.
+// Reads up to `end`. The limit is needed because a journal grows while it is being read.
 void stored_records::read(record_reader& reader, const filter& matching, const position& end,
                           visitor visit) const {
   bool going = true;
