@@ -1,6 +1,6 @@
-// Keeps a crash loop from flooding the log. The first ten deaths with one process name and one
-// cause each get a record. Later deaths wait, and share a record, at intervals that grow to a
-// minute.
+// Limits the records about a program that crashes repeatedly. The first ten deaths with the same
+// process name and cause each get a record. Later deaths are collected into summary records, which
+// are written at intervals that grow to a minute.
 #pragma once
 
 #include <algorithm>
@@ -35,7 +35,7 @@ class crash_loop_limiter {
 
  private:
   static constexpr std::size_t single_records = 10;
-  static constexpr std::size_t most_waiting = 256;  // each waiting death holds a writer's slot
+  static constexpr std::size_t most_waiting = 256;  // each uses a slot in the table of writers
   static constexpr std::chrono::seconds longest_interval{60};
 
   std::size_t records_ = 0;

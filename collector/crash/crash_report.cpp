@@ -96,7 +96,7 @@ std::string log_entry_with(std::string_view body) {
 }
 
 std::string unreported_ends(const mapped_queue& queue) {
-  // A process has several slots if it has several copies of the sink's library.
+  // A process is in the queue's table of writers once for each copy of the sink's library in it.
   struct process {
     writer_end end;
     std::vector<layout::owner_id> ids;

@@ -7,9 +7,9 @@
 
 namespace logchute {
 
-// The previous collector may have been killed while it appended a record, and left slots locked. If
-// that record is in the queue, this frees those slots. If not, it only unlocks them, so that the
-// record is written again. The slot that the record names is always freed last.
+// The previous collector may have been killed while it appended a death record, and left writers'
+// slots locked. If the record is in the queue, the constructor frees those slots. If not, it only
+// unlocks them, so that the record is written again. The slot named in the record is freed last.
 death_reporter::death_reporter(const mapped_queue& queue, drain& reader, death_log& log,
                                flight_recorder& recorder)
     : reader_(reader), log_(log), recorder_(recorder) {

@@ -1,7 +1,8 @@
 // Appends the records that say how writers have ended, each exactly once.
 //
-// A writer's slot is locked while its record is appended, and is freed only after that. So if the
-// collector is killed in between, the next collector can tell what is left to do.
+// A writer's slot (its entry in the queue's table of writers) is locked while its record is
+// appended, and is freed afterwards. So if the collector is killed, the next one can finish the
+// job.
 #pragma once
 
 #include <list>
@@ -21,8 +22,8 @@ class death_reporter {
                  flight_recorder& recorder);
 
   // Appends the records that are due, and removes their writers from the list. With `closing`, no
-  // record waits for a later summary. Returns whether some end must still wait until the reader has
-  // seen the last records of its process.
+  // record is delayed for a later summary. Returns true if a record must still wait, because the
+  // queue's reader has not yet read everything that the ended process logged.
   bool append_due_records(std::list<watched_writer>& writers, bool closing,
                           watched_writer::clock::time_point now);
 

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 // Testing every writer's lock is slow when there are many writers. So the pause between two checks
 // is the time that the last check took, multiplied by one of the next two factors. The smaller
-// factor applies once a process has closed the queue's file.
+// factor applies when poll() is told that a writer may have just ended (urgency::news).
 constexpr int pause_after_news = 10;  // used only if there are at least few_writers
 constexpr int usual_pause = 200;
 constexpr std::size_t few_writers = 32;
@@ -69,8 +69,8 @@ void death_watch::discover() {
     const bool is_local = its_namespace == pid_namespace_ || is_from_0_2_0;
 
     const bool alive = queue_.alive(held.id);
-    // An earlier writer with this pid may have called exec(). Check that now, while the process
-    // still runs, or its later end would be reported for both writers.
+    // An earlier writer with this pid may have called exec(). Check for that now, while the process
+    // still runs. Otherwise, the end of the process would later be reported for both writers.
     processes_.remove_if([&](watched_writer& each) {
       return alive && each.pid == pid && !each.end && !each.learn_end(queue_, log_, clock::now());
     });
@@ -100,7 +100,7 @@ void death_watch::start_watches() {
     if (!queue_.alive(id)) continue;
     --room;
     each.ask_system = platform::watch_process(each.pid);
-    // If the writer has gone meanwhile, the watch may be of another process that has got its pid.
+    // If the writer has ended meanwhile, we may be watching a new process that reuses its pid.
     if (!queue_.alive(id)) each.ask_system = nullptr;
   }
 }

@@ -1,5 +1,5 @@
-// Finds the processes that write to one queue, and checks regularly whether they have gone. For
-// each that has ended badly, the death_reporter appends a record.
+// Finds the processes that write to one queue, and checks regularly whether they have ended. For
+// each process that did not end cleanly, the death_reporter appends a record to the queue.
 #pragma once
 
 #include "collector/crash/death_reporter.h"
@@ -12,7 +12,7 @@ class death_watch {
   death_watch(const mapped_queue& queue, drain& reader, death_log& log)
       : queue_(queue), reader_(reader), log_(log) {}
 
-  // Call it for each batch that the reader takes.
+  // Call this for each batch of records that `reader` takes from the queue.
   void note(const batch& taken);
 
   enum class urgency : std::uint8_t {
@@ -20,7 +20,7 @@ class death_watch {
     news,     // a writer may have just gone
     closing,  // the collector is about to stop, so every delayed record is written now
   };
-  // Call it at least ten times a second. Returns whether it is still working on a writer's end.
+  // Call this at least ten times a second. Returns true while a writer's end is being handled.
   bool poll(urgency how);
 
  private:

@@ -20,7 +20,8 @@ constexpr std::size_t smallest_buffer = 2 * KiB;
 constexpr std::size_t largest_buffer = 32 * KiB;
 // A record larger than this is shortened before it is kept.
 constexpr std::size_t largest_kept_whole = 2 * KiB;
-// How much of a large record is read: enough for its names, its extras and a whole crash record.
+// How much of a large record is read: enough for its names, its extras (optional parts) and a whole
+// record from a crash handler.
 constexpr std::size_t start_of_chain = 20 * KiB;
 
 // Returns the key of the process that logged the entry, or 0 if no writer logged it. A faulty
@@ -89,8 +90,8 @@ const batch::chain* chain_of(const batch& records, const entry& item) {
   return found == records.chains.end() ? nullptr : &*found;
 }
 
-// Returns the first bytes of a log entry that is stored in a chain. If the entry is longer, its
-// extras are dropped, since their offsets may point past the returned bytes.
+// Returns the first bytes of a log entry that is stored in a chain of blocks. If the entry is cut,
+// its extras (optional parts) are dropped, since their offsets may point past the returned bytes.
 std::string start_of(const mapped_queue& queue, const batch::chain& chain) {
   std::string body;
   chain.each_piece(queue, [&](std::string_view piece) {
@@ -106,8 +107,8 @@ std::string start_of(const mapped_queue& queue, const batch::chain& chain) {
 
 }  // namespace
 
-// Only a process's newest records in a batch can be among its last records. So this goes through
-// the batch backwards to choose them, and copies no others.
+// A crash report needs only the newest records of each process. So this function goes through the
+// batch backwards to choose those records, and copies no others.
 void flight_recorder::note(const batch& records, std::span<const char* const> passed) {
   ++batch_number_;
   buffer_size_ = std::clamp(usual_memory / 2 / (logs_.size() + 1), smallest_buffer, largest_buffer);

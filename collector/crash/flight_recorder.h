@@ -1,6 +1,5 @@
 // Keeps the last records of each writing process, of every level and unformatted, for its crash
-// report. Each process has its own buffers, so a noisy process cannot push out the records of
-// another.
+// report. Each process has its own buffers, so a busy process cannot evict another's records.
 #pragma once
 
 #include <set>
@@ -22,18 +21,17 @@ class flight_recorder {
 
   explicit flight_recorder(const mapped_queue& queue) : queue_(queue) {}
 
-  // Keeps each process's newest records from a batch, which must not have been released yet.
-  // `passed` has the address of each entry that was read for the batch, even those left out of it.
+  // Keeps each process's newest records from a batch. Call this before the batch's queue space is
+  // freed. `passed` has the address of each entry read for the batch, even those left out of it.
   void note(const batch& records, std::span<const char* const> passed);
 
-  // Returns the last records of the process that has these writer ids, formatted, as plain entries
-  // of at most `room` bytes in all. They include the record from its crash handler, if there is
-  // one.
+  // Returns the last records of the process that has these writer ids, as formatted log entries of
+  // at most `room` bytes in all. The record from its crash handler, if there is one, is included.
   [[nodiscard]] std::string last_records(std::span<const layout::owner_id> writers,
                                          std::uint32_t pid, std::size_t room);
 
-  // Returns the deaths that are known only from a crash handler's record, because the process had
-  // no slot. An example is a forked child that had not logged yet.
+  // Returns the deaths that are known only from a crash handler's record, because the process was
+  // not in the queue's table of writers. An example is a forked child that had not logged yet.
   std::vector<writer_end> take_ends_without_slot() { return std::exchange(ends_without_slot_, {}); }
 
   // Identifies a process by its writer id or, if its records have no writer id, by key_of_pid().

@@ -1,7 +1,8 @@
-// One process that writes to the queue: its slots there, and how it has ended.
+// One process that writes to the queue: its slots in the queue's table of writers, and how it
+// ended.
 //
-// When a writer's file lock is free, the writer has gone. The system may then tell how it ended.
-// That answer is stored in the writer's slots, so it is not lost if the collector is killed.
+// When a writer's file lock is free, the writer has gone. The operating system may then tell how it
+// ended. The answer is stored in the writer's slots, so it is not lost if the collector is killed.
 #pragma once
 
 #include "collector/crash/death_log.h"
@@ -18,7 +19,7 @@ struct held_slot {
 
   // Compare the pid too: a slot's new owner stores its id first, so we may have read the old pid.
   [[nodiscard]] bool is_current() const { return slot->id.load() == id && slot->pid.load() == pid; }
-  // False if a new writer is taking the slot. That writer then records the old owner's end.
+  // Returns false if a new writer is taking the slot. That writer then records the old owner's end.
   [[nodiscard]] bool try_lock() const { return is_current() && try_lock_slot(*slot, id); }
   // Ends the lock. With `make_free`, the slot also loses its owner.
   void unlock(bool make_free) const;
@@ -27,8 +28,8 @@ struct held_slot {
 struct watched_writer {
   using clock = std::chrono::steady_clock;
 
-  // Checks whether the process has gone, and sets `end` once it is known that a record is needed.
-  // Returns false if the process has gone and needs no record, and so can be forgotten.
+  // Checks whether the process has gone, and sets `end` once it is known that a death record is
+  // needed. Returns false if the process has gone and needs no record, and so can be forgotten.
   bool learn_end(const mapped_queue& queue, death_log& log, clock::time_point now);
 
   std::uint32_t pid = 0;
@@ -37,12 +38,12 @@ struct watched_writer {
   platform::process_watch ask_system;  // empty if the system does not watch the process for us
   std::optional<clock::time_point> gone_at;
   std::optional<writer_end> end;
-  // The queue's ticket counter just after the process had gone. Once the reader has read past that
-  // value, it has seen all the records of the process.
+  // The value of the counter that orders the queue's records, just after the process had gone. Once
+  // the reader has read past that value, the reader has seen all the records of the process.
   std::uint64_t barrier = 0;
 };
 
-// Whether an end needs no record. `state` has the layout::writer_state bits of the process's slot.
+// Whether the process ended cleanly. `state` has the layout::writer_state bits of its slot.
 bool is_clean(const platform::process_end& end, std::uint8_t state);
 
 }  // namespace logchute

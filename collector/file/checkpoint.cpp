@@ -17,7 +17,7 @@ struct stored_copy {
   std::uint64_t version = Version;
   std::uint64_t serial = 0;  // even in the first copy, odd in the second
   Value value;
-  std::uint64_t check = 0;  // seeded by the output's path, so it also tells whose slot this is
+  std::uint64_t check = 0;  // a hash seeded by the output's path, so it identifies the owner too
 
   [[nodiscard]] std::uint64_t expected_check(std::uint64_t path_hash) const {
     return hash(bytes_of(*this).substr(0, sizeof *this - sizeof check), path_hash);
@@ -101,7 +101,7 @@ checkpoint_slot checkpoint_slot::claim(std::span<char> notes, const std::string&
   if (at == nullptr) throw error("there is no room for the checkpoint of " + path);
   checkpoint_slot claimed(at, path_hash);
 
-  // A version 1 checkpoint is erased before any record is written. So if one exists, it is current.
+  // We erase a version 1 checkpoint before we write any record. So one that exists is up to date.
   std::optional<version_1> old;
   if (char* old_at = version_1::find(
           notes, [&](char* slot) { return old = version_1::newest(slot, path_hash); })) {

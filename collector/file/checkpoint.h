@@ -1,5 +1,5 @@
 // Checkpoints record how many of a queue's records each file output has written. They are stored in
-// the queue's own file, in the area called its notes, so they last exactly as long as its records.
+// an area of the queue's own file, called the notes, so they last exactly as long as the queue.
 #pragma once
 
 #include <algorithm>
@@ -21,8 +21,8 @@ struct pending_write {
   std::uint64_t until_seq = 0;
   // The key of the file being written. Files with a lower key are done, and the others not begun.
   std::uint64_t order_key = 0;
-  // The file being written has its records below this number. Its remaining records start at
-  // `offset`.
+  // The file being written already has its records with sequence numbers below this one. Its
+  // remaining records start at byte `offset`.
   std::uint64_t from_seq = 0;
   platform::file_id file;
   std::uint64_t offset = 0;
@@ -45,7 +45,7 @@ struct checkpoint {
   // `write` did not get to.
   pending_write repair;
 
-  // The first sequence number that no write has begun.
+  // The sequence number of the first record that no write has started on.
   [[nodiscard]] std::uint64_t first_untouched() const {
     return std::max({next_seq, write.until_seq, repair.until_seq});
   }
@@ -58,8 +58,8 @@ class checkpoint_slot {
  public:
   static constexpr std::size_t most_files = 64;
 
-  // Erases the slots of all paths except `paths`. If an erased path is configured again later, its
-  // file gets no loss notice for the records in between. Call this before attaching a new file.
+  // Erases the slots of all paths except `paths`. If an erased path is configured again later, the
+  // records in between are not reported as lost in its file. Call this before adding a new output.
   static void keep_only(std::span<char> notes, const std::vector<std::string>& paths);
   // Finds the path's slot, or takes an empty one and saves `start` in it. A checkpoint that the
   // path has in the older format, version 1, is converted and used instead.

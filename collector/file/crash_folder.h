@@ -8,8 +8,8 @@
 
 namespace logchute {
 
-// A crash_folder needs no checkpoint. A report's file name comes from its record, so if a record is
-// delivered again, its file exists already.
+// A crash_folder does not need to store how far it has got. A report's file name comes from its
+// record, so if a record is delivered again, its file exists already.
 class crash_folder : public destination {
  public:
   static constexpr std::size_t most_files = 100;

@@ -1,4 +1,3 @@
-// Connects the parts of a file output, and decides when its files are synced to disk.
 #include "collector/file/file_destination.h"
 
 #include "collector/base/report.h"
@@ -44,7 +43,7 @@ void file_destination::sync_if_due() {
 }
 
 file_destination::clock::time_point file_destination::poll() {
-  // Start the archive here and not in open(), because a reload that fails must delete nothing.
+  // The archive deletes old files, so open() must not start it: a failed reload must delete none.
   archive_.start();
   sync_if_due();
   return std::min(next_sync_, files_.poll());

@@ -1,4 +1,3 @@
-// Routes each record to its file, and limits how many files are open at once.
 #include "collector/file/file_set.h"
 
 #include <fmt/format.h>
@@ -51,7 +50,7 @@ live_file& file_set::file_at(const std::string& path) {
 
 live_file* file_set::file_for(const entry& item) {
   const record decoded = decode(item);
-  if (!takes_all_ && decoded.lost == 0) {  // loss notices pass every filter
+  if (!takes_all_ && decoded.lost == 0) {  // a notice of lost records passes every filter
     const bool large_only = options_.holds == file_options::part::large;
     if (large_only && !is_larger_without_fields(item, options_.large_size)) return nullptr;
     if (!filter_.admits(decoded)) return nullptr;
@@ -113,8 +112,8 @@ platform::file_state file_set::open(live_file& file) {
   try {
     return file.open();
   } catch (const error&) {
-    // Descriptors may have run out. Or, where file names ignore case, this file may already be open
-    // under another spelling. Closing the other files cures both.
+    // File descriptors may have run out. Or, where file names ignore case, this file may already be
+    // open under another spelling. Closing the other files solves both problems.
     close_all();
     open_.push_back(&file);
     return file.open();

@@ -14,13 +14,12 @@ namespace logchute {
 
 class live_file {
  public:
-  // `path` may be "-". If `synced`, sync() puts the written bytes on disk; otherwise it does
-  // nothing.
+  // The path "-" means standard output. If `synced` is false, sync() does nothing.
   live_file(std::string path, std::uint64_t order_key, bool synced)
       : path_(std::move(path)), order_key_(order_key), synced_(synced) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // A write visits its files in the order of this number.
+  // When a batch of records goes to several files, they are written in the order of this number.
   [[nodiscard]] std::uint64_t order_key() const { return order_key_; }
 
   // Opens the file that is now at the path. The state is empty for a pipe or a device.
@@ -31,10 +30,10 @@ class live_file {
   platform::output_file& handle();
   // Syncs the file to disk. Returns false if there was nothing to sync.
   bool sync();
-  // Makes the next sync() reach the disk, even with no new write. The file must be open.
+  // Makes the next sync() sync the file even if nothing new was written. The file must be open.
   void mark_unsynced() { unsynced_bytes_ = synced_ && regular_; }
 
-  // What is known about the file's contents. It is reset when another file takes the path.
+  // What is known about the file's contents. It is reset when the path names a different file.
   struct known_contents {
     std::uint64_t line_end = 0;             // where this collector's last record ended
     std::optional<std::int64_t> latest_ns;  // the time of the last record, if rotation needs it

@@ -1,4 +1,3 @@
-// Cuts text at line ends into pieces that a pipe takes atomically.
 #include "collector/file/pipe_writer.h"
 
 #include <utility>

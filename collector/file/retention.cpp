@@ -1,4 +1,3 @@
-// Applies --keep, --keep-for and --keep-size to a list of rotated files.
 #include "collector/file/retention.h"
 
 #include <algorithm>
@@ -7,7 +6,7 @@
 namespace logchute {
 namespace {
 
-// Calls `unwanted` exactly once for each file, in order, so it may keep a running total.
+// Calls `unwanted` exactly once for each file, in order, so `unwanted` may keep a running total.
 template <class Test>
 std::vector<rotated_file> take_if(std::vector<rotated_file>& files, Test unwanted) {
   std::vector<rotated_file> kept;

@@ -22,13 +22,11 @@ class rotation {
   rotation(const file_options& options, file_text& text, archive& store)
       : options_(options.rotation), text_(text), archive_(store) {}
 
-  // Whether rotation is possible now for such a file. It is not for a pipe, or just after a
-  // failure.
+  // Whether a file can be rotated now. False for a pipe, and just after a rotation has failed.
   [[nodiscard]] bool applies_to(const platform::file_state& state) const;
   // Call at the start of each write, before admit().
   void read_clock();
-  // Whether the record belongs in this file, which has `size` bytes. If so, the caller must write
-  // it.
+  // Whether the record belongs in `file`, which has `size` bytes. If so, the caller must write it.
   bool admit(live_file& file, const entry& item, std::uint64_t size);
   // Starts a new file. If the old file cannot be renamed, it keeps growing, so no record is lost.
   void rotate(live_file& file);

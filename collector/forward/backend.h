@@ -15,7 +15,7 @@
 namespace logchute {
 
 struct outgoing {
-  std::uint64_t queue = 0;  // its identity
+  std::uint64_t queue = 0;  // the id of the queue that the record came from
   record item;
   bool without_fields = false;  // the backend has refused the record with its fields
 
@@ -30,8 +30,8 @@ struct outgoing {
 enum class send_result : std::uint8_t {
   taken,
   again,                 // retry: the failure is not caused by the record
-  again_at_once,         // it will be encoded differently next time
-  again_without_fields,  // its fields may be why it was refused
+  again_at_once,         // retry without waiting: the record will be encoded differently
+  again_without_fields,  // the record's fields may be why it was refused
   refused,               // permanently
   too_large,             // the request was too large; a smaller one may work
 };
@@ -53,11 +53,11 @@ struct answer {
   std::chrono::nanoseconds retry_after{};
 };
 
-// A batch is closed when it reaches one of these.
+// A batch takes no more records once it reaches one of these limits.
 struct batch_limits {
   std::size_t bytes = MiB;
   std::size_t records = 5000;
-  // How long a batch waits for more records. Meanwhile, send_early() gets those that it has.
+  // How long a batch waits for more records. Meanwhile, send_early() gets the records so far.
   std::chrono::seconds window{0};
 };
 

@@ -65,8 +65,8 @@ http_reply backend_connection::exchange(std::string_view head, std::string_view 
   if (unread && !too_long && !(parser->is_header_done() && reply.result_int() >= 300)) {
     fail(failure ? failure : unread);
   }
-  // A proxy that cannot reach the backend may answer 500, which from an OTLP backend would mean
-  // that the records are refused for good. A backend's own errors are in JSON or protobuf.
+  // A proxy that cannot reach the backend may answer 500. From an OTLP backend, 500 would refuse
+  // the records permanently. Only a backend's own errors are in JSON or protobuf.
   const std::string content_type(reply[boost::beast::http::field::content_type]);
   const bool is_from_backend =
       absl::StrContains(content_type, "json") || absl::StrContains(content_type, "protobuf");
@@ -88,8 +88,8 @@ void backend_connection::write(std::string_view bytes) {
   if (const error_code failure = client_.write(bytes, timeout_)) fail(failure);
 }
 
-// TCP resets a connection that is closed with bytes unread. So a peer has read everything if it is
-// still there a round trip after our last byte, and closes in good order after we do.
+// TCP resets a connection that is closed with bytes unread. So the peer has read everything if it
+// is still connected a round trip after our last byte, and closes without a reset after we close.
 void backend_connection::finish() {
   if (!client_.is_open()) return;
   expect_silence(2 * round_trip_);
@@ -120,7 +120,7 @@ void backend_connection::connect() {
 void backend_connection::open_tunnel() {
   const auto start = steady_clock::now();
   reply_parser parser;
-  parser.skip(true);  // after a success, what follows the head comes from the backend
+  parser.skip(true);  // read no body: after a success, the next bytes are the backend's
   error_code failure = client_.write(fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n",
                                                  backend_.authority(), proxy_->header()),
                                      timeout_);

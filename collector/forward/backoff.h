@@ -16,8 +16,8 @@ class backoff {
 
   explicit backoff(std::uint32_t seed) : random_(seed) {}
 
-  // The next wait: between half and all of a limit that doubles at each call. If the backend has
-  // `asked` for a longer wait, the result is `asked` plus up to 10%.
+  // Returns the next wait, which is between half and all of a limit that doubles at each call. If
+  // the server has `asked` for a longer wait, the result is `asked` plus up to 10%.
   duration next(duration asked = {}) {
     const duration own = between(limit_ / 2, limit_);
     limit_ = std::min(2 * limit_, longest);

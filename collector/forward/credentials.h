@@ -18,7 +18,7 @@ struct credentials {
 };
 
 // Each line is "USER:PASSWORD", "Name: value", "SCHEME TOKEN" or a bearer token. Throws
-// logchute::error, which names `source` and never the text.
+// logchute::error, whose message names `source` but never quotes `text`.
 credentials parse_credentials(std::string_view text, const std::string& source);
 
 // Reads the file or the environment variable that the options name. Empty if they name neither.

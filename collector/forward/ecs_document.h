@@ -1,4 +1,4 @@
-// A record with the names of the Elastic Common Schema (ECS), for an index that is mapped for it.
+// Writes a record with the key names of the Elastic Common Schema (ECS), for an index that uses it.
 #pragma once
 
 #include <span>
@@ -8,8 +8,8 @@
 
 namespace logchute {
 
-// Writes JSON members without the braces around them, and without the time. If the index does not
-// have `process` as an object, that key stays the process's name.
+// Writes JSON members without the braces around them, and without the time. Unless
+// `process_is_object`, the key "process" holds the process's name, and not an object as in ECS.
 void append_ecs_members(const record& item, std::span<const field> fields, bool process_is_object,
                         output& out);
 

@@ -84,7 +84,7 @@ syslog_framing parse_framing(const std::string& typed) {
   throw error(typed + " is no framing; use octet-counting or newline");
 }
 
-// The path of an index, which may come after a proxy's prefix.
+// Returns the URL path of an OpenSearch index. The path may start with a proxy's prefix.
 std::string index_path(std::string path) {
   if (path.ends_with("/_bulk")) path.erase(path.rfind('/'));
   if (path.empty()) throw usage_error("the URL names no index; end it with one, as in /logs");
@@ -239,7 +239,7 @@ void complete(forward_options& options) {
   options.proxy = options.wanted_proxy.choose({options.backend.host, options.backend.port},
                                               options.backend.needs_tunnel());
   check_access(options);
-  const filter within_limits(options.takes);  // throws if it is too large
+  const filter within_limits(options.takes);  // throws if the filter is too large
   make_backend(options);                      // loads the certificates
 }
 

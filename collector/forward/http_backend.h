@@ -1,4 +1,4 @@
-// What the backends that speak HTTP share.
+// The base class of the backends that send records over HTTP.
 #pragma once
 
 #include "collector/forward/backend.h"
@@ -31,8 +31,8 @@ class http_backend : public backend {
   credentials credentials_;
 };
 
-// The wait that a Retry-After header asks for, in seconds or as a date, up to an hour. Zero if it
-// makes no sense.
+// Returns the wait that a Retry-After header asks for, but at most an hour. The header holds
+// seconds or a date. Returns zero if it is invalid.
 std::chrono::nanoseconds parse_retry_after(const std::string& value,
                                            std::chrono::system_clock::time_point now);
 

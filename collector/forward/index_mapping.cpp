@@ -17,8 +17,8 @@ namespace logchute {
 namespace {
 
 // An index should get at most 200 field names, but several senders may add names at the same
-// moment. So each fills only a share of the free room, and then reads the mapping again. The limit
-// then holds for up to this many senders.
+// moment. So each sender adds only a share of the names that still fit, and then reads the mapping
+// again. The limit of 200 then holds for up to this many senders.
 constexpr std::size_t senders_at_once = 8;
 constexpr std::size_t most_names = 200 - senders_at_once;
 
@@ -26,7 +26,7 @@ constexpr std::size_t most_names = 200 - senders_at_once;
 // keys, such as "level", always fit.
 constexpr std::size_t kept_for_usual_keys = 40;
 
-// Holds, as text, the fields that have no name in the index.
+// The field that holds, as text, all the fields that have no usable name in the index's mapping.
 constexpr std::string_view folded_name = "logchute_other";
 
 // An index reads a dot as a path, so "a" and "a.b" could not both exist. Queries give a meaning to
@@ -39,7 +39,7 @@ void respell_for_index(std::string& name) {
   if (name.empty()) name = "_";
 }
 
-// Returns the name under which a value is sent if the type of its own name does not accept it.
+// Returns the name to use for a value that does not fit the type that the index has for `name`.
 std::string string_name_for(std::string_view name) { return std::string(name) + "_string"; }
 
 bool is_finite_number(const field& item) {
@@ -60,7 +60,7 @@ std::size_t count_mapped_names(json_view mapping) {
   return count;
 }
 
-// An alias or a data stream has several indexes. The newest is written to, unless one is marked.
+// An alias or a data stream has several indexes. Returns the marked write index, else the newest.
 json_view write_index_of(json_view indexes, std::string_view alias) {
   const auto all = indexes.members();
   if (all.empty()) return indexes;
@@ -169,7 +169,7 @@ index_mapping::name_list index_mapping::missing_names(std::span<const outgoing> 
 }
 
 // Returns the name to send the field under, or nothing if the field must go into `folded_name`.
-// `all` are the fields of its record.
+// `all` holds every field of the same record.
 std::string_view index_mapping::name_for(const field& item, std::span<const field> all) const {
   if (item.name == folded_name) return {};
   auto known = names_.find(item.name);
@@ -199,8 +199,7 @@ std::span<const field> index_mapping::fields_of(const outgoing& each) {
 
 // The whole mapping can be large, so it is read only before names are added.
 void index_mapping::read(bool whole) {
-  // With local=true, the node that gets the request answers it without asking the cluster's
-  // manager.
+  // With local=true, the node answers by itself, without asking the cluster's manager.
   const std::string target = path_ +
                              "?local=true&filter_path=*.aliases,*.settings.index.creation_date," +
                              (whole ? "*.mappings,*.settings.index.mapping"

@@ -1,9 +1,9 @@
 // Keeps the fields of records from harming an OpenSearch index.
 //
-// Left alone, an index takes each name's type from its first value. It then refuses a document
-// with another type, rounds 12.7 down if 12 came first, and refuses every new name after 1,000. So
-// each name is put in the index's mapping before it is sent, and the number of names is limited.
-// The mapping is the only state, so restarts and other machines share the limit.
+// By default, an index takes each name's type from its first value. It then refuses a document with
+// another type, rounds 12.7 down if 12 came first, and refuses every new name after 1,000. So each
+// name is put in the index's mapping before it is sent, and the number of names is limited. No
+// state is kept outside the mapping, so the limit holds across restarts and across machines.
 #pragma once
 
 #include <chrono>

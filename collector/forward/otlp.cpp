@@ -52,7 +52,7 @@ void each_group(outgoing_group records, Key key, Visit visit) {
   }
 }
 
-// Changes a field's name if it is empty or taken, since OTLP's attribute keys must all differ.
+// Renames a field whose name is empty or is one of our own keys, as OTLP's keys must all differ.
 void respell_as_attribute(std::string& name) {
   constexpr std::array<std::string_view, 6> ours = {"log.record.uid",   "thread.id",
                                                     "logchute.lost",    "code.file.path",
@@ -144,7 +144,7 @@ struct otlp_encoder {
   void add_value(std::string_view text) { out.string(any_value::string, text); }
   void add_value(std::uint64_t number) { out.number(any_value::integer, number); }
 
-  // OTLP's integers are signed, so a larger one is sent as a string, with all its digits.
+  // OTLP's integers are int64, so an integer outside that range is sent as a string of its digits.
   void add_value(const field& item) {
     const auto whole =
         item.type == field_type::integer ? to_number<std::int64_t>(item.value) : std::nullopt;
@@ -216,8 +216,8 @@ class otlp_backend final : public http_backend {
     if (reply.content_type.starts_with("text/html") && (reply.too_long || !reply.body.empty())) {
       return failure(reply, send_result::again, "that is a web page");
     }
-    // Only a protobuf reply can report rejected records. Some records may have been stored, so none
-    // is sent again.
+    // The reply is too long to read. If it is protobuf, it may report rejected records, so all
+    // count as refused. None is sent again, because some may have been stored.
     if (reply.too_long)
       return failure(reply, in_protobuf ? send_result::refused : send_result::taken, "");
 

@@ -1,4 +1,4 @@
-// A forwarder's two senders do all their waiting here, so that a shutdown can shorten or end it.
+// A forwarder's two sender threads do all their waiting here, so a shutdown can shorten or end it.
 #pragma once
 
 #include <atomic>

@@ -17,9 +17,9 @@
 namespace logchute {
 namespace {
 
-// A line has these words: the version; the counts of sent, set-aside and lost records; `next`; the
-// large records; and a hash of the earlier words. A position that differs from the one before it
-// only in its ordinal (its record number) is written as that ordinal alone.
+// A line has these words: the version; the counts of sent, refused and lost records; the position
+// `next`; the position of each large record; and a hash of the earlier words. A position that
+// differs from the previous one only in its ordinal (record number) is written as just the ordinal.
 constexpr std::uint64_t progress_version = 1;
 constexpr std::size_t words_before_large = 5;
 constexpr std::uint64_t start_anew_at = 256 * KiB;

@@ -1,4 +1,4 @@
-// How far a forwarder has got, and the file beside the journal that stores this.
+// How far a forwarder has got in the journal (the records on disk), and the file that stores this.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,8 @@
 
 namespace logchute {
 
-// Every record before `next` has been sent or set aside, except those listed in `large`.
+// Every record before `next` has been sent, or set aside in a file because the backend refused it.
+// The exceptions are the large records listed in `large`, which are sent separately.
 struct progress {
   journal_position next;
   std::deque<journal_position> large;  // in the journal's order

@@ -1,6 +1,6 @@
-// Tracks a forwarder's progress and problems. A forwarder has two senders, one for usual records
-// and one for large ones, and both report here. A record is *settled* once the backend has accepted
-// it, or has refused it and it is set aside.
+// Tracks a forwarder's progress and problems. A forwarder has two sender threads, one for usual
+// records and one for large ones, and both report here. A record is *settled* once the backend has
+// accepted it, or once the backend has refused it and it is set aside in the file refused_path().
 #pragma once
 
 #include <condition_variable>
@@ -50,8 +50,8 @@ class progress_tracker {
   // new forwarder.
   journal_position begin(const journal_position& oldest);
 
-  // The usual sender hands large records to the large sender. If add_large() returns false, too
-  // many are waiting, and it must call wait_for_room().
+  // The usual sender passes large records to the large sender. If add_large() returns false, too
+  // many are waiting, and the usual sender must call wait_for_room().
   bool add_large(const std::vector<journal_position>& places);
   void wait_for_room();
   // For the large sender. Waits until there are large records, and returns the first few.
@@ -65,9 +65,9 @@ class progress_tracker {
   void note(record_size who, const retry_cause& cause);
   void note_error(const std::string& text);
 
-  // All records before this are settled.
+  // All records before the returned position are settled.
   [[nodiscard]] journal_position first_unsent() const;
-  // For a forwarder that a reload has removed: it must not send the records from `end` on.
+  // Stops the forwarder from sending the records from `end` on. Used when a reload has removed it.
   void end_at(const journal_position& end);
   [[nodiscard]] bool is_past_end(const journal_position& place) const;
 
@@ -82,7 +82,7 @@ class progress_tracker {
   struct side {
     unsettled held;
     std::string problem;
-    bool reading = false;  // the sender has a segment open, and can finish it even if it is deleted
+    bool reading = false;  // the sender has a journal file open, and can read it even if deleted
   };
 
   side& side_of(record_size who) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -94,11 +94,11 @@ class progress_tracker {
 
   const std::string name_;
   const std::string files_;
-  const std::vector<std::string> dropped_fields_;  // globs; they are not set aside either
+  const std::vector<std::string> dropped_fields_;  // globs; also left out of refused_path()
   std::optional<progress> stored_;                 // used only until begin() returns
   reported_problem problem_{"forwarding to " + name_ + " again"};
 
-  platform::mutex files_mutex_;  // taken first, so that a slow disk never holds up status()
+  platform::mutex files_mutex_;  // locked before mutex_, so a slow disk never delays status()
   bool refusals_reported_ ABSL_GUARDED_BY(files_mutex_) = false;
   bool lost_fields_reported_ ABSL_GUARDED_BY(files_mutex_) = false;
 

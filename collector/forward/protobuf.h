@@ -18,7 +18,7 @@ class message_writer {
   // Parsers refuse a string that is not UTF-8, so it is repaired.
   void string(unsigned field, std::string_view text);
 
-  // What fill() writes becomes the field's message.
+  // Writes a nested message, whose content is whatever fill() writes.
   template <class Fill>
   void message(unsigned field, Fill fill) {
     const std::size_t start = begin_message(field);

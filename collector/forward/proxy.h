@@ -13,7 +13,7 @@ struct http_proxy {
   address where;
   std::string login;  // "USER:PASSWORD", or empty; no message shows it
 
-  // "the proxy example.org:3128"
+  // Returns text such as "the proxy example.org:3128".
   [[nodiscard]] std::string label() const { return "the proxy " + where.text(); }
   // The Proxy-Authorization header with its line end, or nothing if there is no login.
   [[nodiscard]] std::string header() const;
@@ -28,12 +28,12 @@ struct proxy_setting {
   bool from_environment = false;
 
   // Returns nothing for a direct connection. `tunnelled` says that the backend is reached with
-  // CONNECT. Throws usage_error if a variable does not hold a proxy's URL.
+  // CONNECT. Throws usage_error if an environment variable for the proxy has an invalid URL.
   [[nodiscard]] std::optional<http_proxy> choose(const address& backend, bool tunnelled) const;
   bool operator==(const proxy_setting&) const = default;
 };
 
-// Throws usage_error, which never repeats the text.
+// Throws usage_error. Its message never quotes `typed`, which may contain a password.
 proxy_setting parse_proxy_setting(std::string_view typed);
 
 // Whether a list in the form of $no_proxy covers the backend, whose host is in lower case.

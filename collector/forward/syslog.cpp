@@ -1,7 +1,7 @@
 // RFC 5424 messages over TCP (RFC 6587) or TLS (RFC 5425).
 //
-// Syslog acknowledges nothing. So each batch has a connection of its own, on which records are
-// written as they come, and the receiver's orderly close stands for the acknowledgement.
+// Syslog has no acknowledgements. So each batch has its own connection, on which records are
+// written as they come. The batch counts as delivered when the receiver closes without an error.
 #include <absl/strings/ascii.h>
 #include <fmt/compile.h>
 
@@ -35,7 +35,7 @@ void append_header_field(std::string& header, std::string_view text, std::size_t
 // of its limit.
 constexpr std::size_t escape_size = 4;
 
-// How much of the text fits, up to the end of a character.
+// Returns how many bytes of `text` fit in `room` once escaped, without splitting a UTF-8 character.
 std::size_t fitting(std::string_view text, std::size_t room) {
   std::size_t end = 0;
   for (std::size_t used = escape_size; end < text.size(); ++end) {
@@ -45,8 +45,8 @@ std::size_t fitting(std::string_view text, std::size_t room) {
   return cut_near(text, end);
 }
 
-// With newline framing, a line end in the text would start a new message. Some receivers also take
-// CR or NUL for one. So control bytes are written as rsyslog writes them, except the tab.
+// With newline framing, a newline in the text would start a new message, and for some receivers so
+// would CR or NUL. So every control byte except the tab is written as #NNN, as rsyslog does.
 void append_escaped(std::string& out, std::string_view text) {
   for (const char byte : text) {
     if (absl::ascii_iscntrl(byte) && byte != '\t') {

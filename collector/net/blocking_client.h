@@ -58,8 +58,8 @@ class blocking_client {
   error_code write(std::string_view bytes, duration timeout);
   // Shrinks `space` to the bytes that were read.
   error_code read_some(std::span<char>& space, duration timeout);
-  // Says that nothing more will be written, and waits for the peer. If the peer closes in good
-  // order, is_closed_by_peer() is true of the result. If it sends something, there is no error.
+  // Tells the peer that nothing more will be written, and waits. If the peer closes normally, the
+  // result satisfies is_closed_by_peer(). If the peer sends data instead, the result is no error.
   error_code shut_down(duration timeout);
   void close();
 

@@ -1,4 +1,4 @@
-// A connection, local or TCP, plain or under TLS. Asio is slow to compile: include this sparingly.
+// A connection, local or TCP, with or without TLS. Include it sparingly: Asio is slow to compile.
 #pragma once
 
 #include <optional>

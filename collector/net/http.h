@@ -1,4 +1,4 @@
-// The part of HTTP/1.1 that streams use: a GET, and a response that ends with the connection.
+// The part of HTTP/1.1 needed to stream records: a GET, and a reply that ends with the connection.
 #pragma once
 
 #include <cstdint>
@@ -47,7 +47,7 @@ struct response_head {
 std::optional<request> parse_request(std::string_view bytes);
 std::string to_bytes(const request& message, const std::string& host);
 
-// Takes the head off the front of `bytes`, if it is all there. Throws logchute::error.
+// Parses the head and removes it from `bytes`, if the head is complete. Throws logchute::error.
 std::optional<response_head> parse_response(std::string_view& bytes);
 // Control bytes in a header value are made harmless, so they cannot start a new header.
 std::string to_bytes(const response_head& head);

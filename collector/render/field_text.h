@@ -16,8 +16,8 @@ void append_field_text(const field& item, std::string& out);
 void append_unshown_fields(const record& item, std::string& out);
 
 // Returns the parts of `text` that have no separator, quote or escape, the longest first. If `text`
-// occurs in the output of the functions above, each part occurs unchanged in one name or value. A
-// search uses them to skip records quickly.
+// occurs in the output of the functions above, each part occurs unchanged in one name or value. So
+// a search can quickly skip a record that lacks one of the parts.
 std::vector<std::string_view> copied_parts(std::string_view text);
 
 }  // namespace logchute

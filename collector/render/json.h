@@ -24,8 +24,8 @@ inline std::string as_utf8(std::string_view bytes) {
   return std::string(valid_utf8(bytes, scratch));
 }
 
-// Reads a value inside a document from another program, or from another release. A value that is
-// absent, or has another type, reads as empty or 0.
+// Reads a value in a JSON document that another program, or another release of logchute, wrote. A
+// value that is absent, or has another type, reads as empty or 0.
 class json_view {
  public:
   explicit json_view(const boost::json::value& value) : value_(&value) {}

@@ -8,8 +8,8 @@
 namespace logchute {
 namespace {
 
-// spdlog would copy a large message. So it gets only the message's start and this marker, and the
-// whole message is put in their place afterwards.
+// spdlog would copy a large message. So spdlog gets only the start of the message, followed by this
+// marker. In the formatted line, render() replaces both with the whole message.
 constexpr std::string_view rest_of_message{"\0logchute: the rest\0", 20};
 constexpr std::size_t widest_padding = 64;  // spdlog's limit
 
@@ -45,8 +45,7 @@ class writer_flag final : public spdlog::custom_flag_formatter {
   const log_header& current_;
 };
 
-// Returns the letter of each flag in the pattern, without its alignment and width: "lv" for "%-8l
-// %v".
+// Returns the letter of each flag in the pattern. For example, "%-8l %v" gives "lv".
 std::string flags_in(std::string_view pattern) {
   std::string flags;
   for (std::size_t at = 0; (at = pattern.find('%', at)) != std::string_view::npos; ++at) {

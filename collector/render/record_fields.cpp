@@ -7,7 +7,7 @@
 
 namespace logchute {
 
-// Returns the name as this output needs it.
+// Returns the name as valid UTF-8, changed to follow `rules_` if they have a respell function.
 LOGCHUTE_ALWAYS_INLINE std::string_view record_fields::output_name(std::string_view name) {
   const auto is_ascii = [](char byte) { return (byte & 0x80) == 0; };
   if (rules_.respell == nullptr && std::ranges::all_of(name, is_ascii)) return name;

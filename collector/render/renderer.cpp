@@ -167,8 +167,7 @@ LOGCHUTE_ALWAYS_INLINE bool renderer::render_plain(const entry& item, output& ou
     return false;
   }
   const auto time = static_cast<std::uint64_t>(header.time_ns);
-  // The header's level, flags and sizes of names, as one number. The shift drops the size of the
-  // extras.
+  // The header's level, flags and name sizes, as one number. The shift drops extras_size.
   const auto shape = load<std::uint64_t>(item.body.data() + offsetof(log_header, level)) << 16;
 
   // Choose the cache entry by a cheap hash. The byte before the extras is the last byte of the

@@ -9,7 +9,7 @@
 
 namespace logchute {
 
-// Prints times in a record's own zone, and keeps the text of the current millisecond.
+// Prints times in a record's own time zone, and caches the text of the last millisecond printed.
 class time_text {
  public:
   // Writes text such as "2027-01-01 09:30:00.123", and returns its end.

@@ -12,11 +12,11 @@
 
 namespace logchute {
 
-// Builds the status from the queue itself and from `of_collector`. That is either the keys that
-// only the collector knows, or a whole status from any release, or null if no collector answered.
+// Builds the status from the queue itself and from `of_collector`, which holds either the keys that
+// only the collector knows, or a whole status from any release. It is null if no collector replied.
 boost::json::object make_status(const mapped_queue& queue, const boost::json::value& of_collector);
 
-// Records that were lost for one cause, to one output or to all.
+// Counts the records that one output, or every output, has lost for one cause.
 struct loss {
   std::string_view cause;
   std::string output;  // empty if the records were lost to every output

@@ -11,8 +11,8 @@ namespace logchute {
 // Describes the named queue in a few words.
 using queue_summariser = std::string (*)(const std::string& name);
 
-// The lines to print, with control bytes escaped. Lists that can be long come last. Plots `past`,
-// if given.
+// Returns the lines to print, with control bytes escaped. Lists that can be long come last. If
+// `past` is given, the lines include plots of its values.
 std::vector<std::string> to_lines(json_view status, const trend* past = nullptr,
                                   queue_summariser summarise = nullptr);
 
