@@ -48,8 +48,8 @@ auto find_path(List& list, const std::string& path) {
 }  // namespace
 
 outputs::output_change outputs::prepare(const collector_options& wanted) const {
-  // A queue has a fixed number of checkpoint slots. A removed file keeps its slot until its last
-  // write has returned, so the old files count too.
+  // Each file records its progress in one of the queue's fixed number of checkpoint slots. A
+  // removed file keeps its slot until its last write has returned, so the old files count too.
   const std::vector<std::string> old_paths = paths_with_checkpoints();
   std::set<std::string> paths(old_paths.begin(), old_paths.end());
   for (const file_options& file : wanted.files) paths.insert(file.path);
@@ -116,8 +116,8 @@ void outputs::commit(output_change next) {
   destroy_ended();
 }
 
-// Waits for the removed outputs to write their backlog. Returns the first batch that some removed
-// output has not written.
+// Waits for the removed outputs to write their remaining batches. Returns the first batch that some
+// removed output has not written.
 backlog::batch_index outputs::drain_removed(const std::list<managed_output>& leaving) {
   std::vector<backlog::consumer*> consumers;
   for (const managed_output& each : leaving) consumers.push_back(&each.worker->consumer());

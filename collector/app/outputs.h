@@ -1,4 +1,4 @@
-// A collector's files, crash folder and journal, and how a reload changes them.
+// A collector's outputs (log files, folder of crash reports, journal), and how reloads change them.
 #pragma once
 
 #include <boost/json/object.hpp>
@@ -28,7 +28,7 @@ class outputs {
 
   // Opens the new outputs, and throws if it cannot. Nothing else changes until commit().
   [[nodiscard]] output_change prepare(const collector_options& wanted) const;
-  // Removed outputs first write their backlog. New outputs start where the removed ones stopped.
+  // Removed outputs first write their waiting records. New outputs start where those stopped.
   void commit(output_change next);
 
   // These call destination::attach() or detach() for every output. attach() returns the first
@@ -38,9 +38,9 @@ class outputs {
 
   // Throws if standard output has been closed.
   void poll();
-  // Whether some output has made no progress for that long, or is closed for good.
+  // Whether some output has made no progress for `time_limit`, or is permanently closed.
   [[nodiscard]] bool stuck(backlog::clock::duration time_limit) const;
-  // Whether destroying this would wait for a write that has hung.
+  // Whether the destructor would wait for a write that has hung.
   [[nodiscard]] bool has_hung_removed_outputs() const { return !hung_.empty(); }
   void describe(boost::json::object& status) const;
   // Null if there is no journal. A reload that keeps the journal's folder keeps this object too.

@@ -39,7 +39,7 @@ class compressor {
 class decompressor {
  public:
   decompressor();
-  // Returns the size of the frame's contents. Nothing if it is damaged, or they do not fit.
+  // Returns the size of the frame's contents. Nothing if the frame is damaged or `to` is too small.
   std::optional<std::size_t> decompress(std::string_view frame, std::span<char> to);
 
  private:

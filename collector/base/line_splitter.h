@@ -11,8 +11,8 @@ namespace logchute {
 class line_splitter {
  public:
   // on_line() gets each line without its line end. A line that is longer than longest() keeps its
-  // start, and ends with the count of the bytes that were cut, as the sink would write it.
-  // longest() is called only when a line exceeds 4 KiB.
+  // start, and ends with the number of bytes cut, in the same form as a cut log message. longest()
+  // is called only when a line exceeds 4 KiB.
   line_splitter(std::function<void(std::string_view)> on_line, std::function<std::size_t()> longest)
       : on_line_(std::move(on_line)), ask_longest_(std::move(longest)) {}
 

@@ -30,7 +30,7 @@ connection::connection(const queue_name& queue, const remote_options& remote, ht
       idle_timeout_(idle_timeout) {
   const std::string token = remote.where ? connect(remote) : connect(queue);
   if (!token.empty()) request.authorization = "Bearer " + token;
-  // A collector that refuses us may close early, and its answer says more than a failed write.
+  // A write error is ignored: a collector may refuse us and close early, and its answer says why.
   client_.write(http::to_bytes(request, remote.where ? remote.where->text() : "localhost"),
                 idle_timeout_);
   read_head();

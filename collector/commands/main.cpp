@@ -1,4 +1,3 @@
-// The entry point of the `logchute` command.
 #include "collector/commands/command_line.h"
 #include "collector/platform/program.h"
 

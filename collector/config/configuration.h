@@ -25,7 +25,7 @@ struct configuration : service_options {
 
 class configuration_source {
  public:
-  // `run` has no use for --standby and --transient.
+  // `for_run` leaves out --standby and --transient, which `logchute run` does not use.
   void add_options(option_set& target, bool for_run = false);
   // Throws logchute::error if another file has already been named.
   void use_file(const std::string& path);

@@ -50,7 +50,7 @@ void line_joiner::add(input_record line) {
 void line_joiner::flush() {
   std::optional<input_record> record = std::exchange(held_, std::nullopt);
   if (!record) return;
-  // Blank lines belong to a record only if more of it follows them.
+  // Blank lines belong to a record only if more of the record's text follows them.
   std::string& message = record->message;
   message.resize(
       std::min(message.size(), message.find('\n', message.find_last_not_of(" \t\n") + 1)));

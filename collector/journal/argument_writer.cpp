@@ -41,7 +41,7 @@ std::optional<argument_rules> rules_for(const detail::defined_call& call) {
 }
 
 std::uint32_t largest_call_with(const argument_rules& rules) {
-  // A list of numbers may print as five times its size.
+  // A `text` argument may be a list of numbers, which can be five times as large when printed.
   const bool grows =
       std::ranges::count(rules, detail::argument_type::text, &argument_rule::type) != 0;
   const bool may_hide = grows && std::ranges::any_of(rules, &argument_rule::is_only_in_field);
@@ -50,7 +50,7 @@ std::uint32_t largest_call_with(const argument_rules& rules) {
 
 void argument_columns::copy_added(dictionary_hints& hints) {
   using enum detail::argument_type;
-  std::size_t offset = 0;  // of the column's argument, from each pointer in added_
+  std::size_t offset = 0;  // from each pointer in added_ to this column's argument
   for (column& each : columns_) {
     if (each.type >= string) {
       for (const char*& call : added_) {

@@ -2,7 +2,7 @@
 //
 //   journal   a folder of segments, and a draft
 //   segment   a file of chunks, named after the position where it starts
-//   draft     the newest records, in small chunks, until they are enough to compress well
+//   draft     the newest records, in small chunks, until there are enough to compress well
 //   chunk     chunk_header | zstd frames, which hold some consecutive records of one queue
 //   range     neighbouring chunks of one file, queue and generation, with no gap among them
 //
@@ -24,8 +24,8 @@ constexpr std::int64_t ns_per_second = 1'000'000'000;
 struct chunk_summary {
   std::int64_t earliest_ns = INT64_MAX;
   std::int64_t latest_ns = INT64_MIN;
-  std::uint32_t levels = 0;   // bit N if a record has level N; loss_bit for a loss notice
-  std::uint32_t largest = 0;  // the size of the largest body that is not a call
+  std::uint32_t levels = 0;   // bit N if a record has level N; loss_bit if records were lost
+  std::uint32_t largest = 0;  // the largest record body, not counting unformatted log calls
 
   static constexpr std::uint32_t loss_bit = 1U << 7;
 
@@ -57,7 +57,7 @@ struct chunk_header {
   std::uint64_t generation = 0;
   std::uint64_t ordinal = 0;
   std::uint64_t next_ordinal = 0;
-  std::uint64_t queue = 0;  // its identity
+  std::uint64_t queue = 0;  // the random number that identifies the queue
   std::uint64_t first_seq = 0;
   std::uint64_t next_seq = 0;
   chunk_summary summary;

@@ -1,4 +1,4 @@
-// Finds and reads the chunks of a segment or a draft, and skips any damaged bytes between them.
+// Finds and reads the chunks (compressed groups of records) of a journal file, and skips damage.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,7 @@
 
 namespace logchute {
 
-// A valid header whose frames are all in the file. The frames themselves may still be damaged.
+// A valid header whose zstd frames are all in the file. The frames themselves may still be damaged.
 struct chunk : chunk_header {
   std::uint64_t journal;
   std::uint64_t offset;
@@ -27,7 +27,7 @@ struct chunk : chunk_header {
 };
 
 // Reads only the file's first `size` bytes. Every function throws logchute::error if the file
-// cannot be read, or is of a later version. Any thread may read the frames of a chunk.
+// cannot be read, or has a newer format. Any thread may read the frames of a chunk.
 class chunk_file {
  public:
   using condition = std::function<bool(const chunk&)>;
@@ -58,7 +58,7 @@ class chunk_file {
   [[nodiscard]] record_batch_ptr read_unformatted(const chunk& which) const {
     return read(which, call_form::unformatted);
   }
-  // Appends some bytes of the chunk's frames, as a frame_source does.
+  // Appends `size` bytes from `offset` within the chunk's frames, or fewer if they are not there.
   void read_frames(const chunk& which, std::uint64_t offset, std::uint64_t size,
                    byte_buffer& into) const;
 

@@ -3,7 +3,7 @@
 namespace logchute {
 namespace {
 
-// Planes with fewer bytes share one zstd block, since each block stores its own table of codes.
+// Fewer bytes than this get no zstd block of their own, since each block stores a table of codes.
 constexpr std::size_t least_for_block = 128;
 
 }  // namespace

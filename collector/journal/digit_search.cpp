@@ -60,9 +60,9 @@ std::uint64_t magnitude_of(std::uint64_t value, digit_format::negatives sign) {
   return sign == digit_format::negatives::complemented ? ~value : 0 - value;
 }
 
-// The numbers that have the wanted digits at one place.
+// The numbers that have the wanted digits at one digit position.
 struct digit_window {
-  std::uint64_t modulus;  // removes the digits before that place; 0 if there is no need to
+  std::uint64_t modulus;  // removes the digits left of that position; 0 if not needed
   std::uint64_t first;
   std::uint64_t count;
 

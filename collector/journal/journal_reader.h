@@ -1,5 +1,5 @@
-// Reads a journal's chunks in order, from any position, whether or not a collector is writing it.
-// To search or filter records, use record_reader, which is built on this.
+// Reads a journal's chunks (compressed groups of records) in order, from any position, even while a
+// collector writes the journal. To search or filter records, use record_reader instead.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,7 @@
 
 namespace logchute {
 
-// The causes of a loss.
+// The reasons that the user is given for lost records.
 constexpr std::string_view left_journal = "they had left the journal, which has a size limit";
 constexpr std::string_view damaged_in_journal = "that part of the journal is damaged or missing";
 
@@ -24,14 +24,14 @@ struct chunk_records {
   std::vector<std::uint32_t> weights;
 };
 
-// Some consecutive records of one queue: a few MiB at most, or one of any size. Its `records` are
+// Some consecutive records of one queue: a few MiB at most, or one record of any size. `records` is
 // never null, but may hold no entry.
 struct journal_run : chunk_records {
   std::uint64_t lost = 0;  // how many records just before these are no longer there
   std::string_view cause;  // of that loss, for append_loss()
   journal_position start;  // of the first entry; each entry advances it by ordinals_of()
   journal_position end;
-  bool left_unread = false;  // it is one record, at `start`, over the size that was asked for
+  bool left_unread = false;  // the one record, at `start`, is too large and was not read
 };
 
 // The next chunk that a reader must read, and the position from which the reader found it.
@@ -39,7 +39,7 @@ struct reached_chunk {
   std::shared_ptr<const chunk_file> file;
   chunk found;
   journal_position from;  // the reader's position, which may be before the chunk or inside it
-  bool trimmed = false;   // that position lies before the oldest segment
+  bool trimmed = false;   // that position lies before the journal's oldest file
 
   // Returns the records in `read`, with their positions and any loss before them. If `from` is
   // inside the chunk, `read` must have all the chunk's records or none.
@@ -75,10 +75,10 @@ class journal_reader {
   journal_position position_;
   std::shared_ptr<chunk_file> file_;
   std::uint64_t offset_ = 0;  // of the next chunk in file_
-  bool trimmed_ = false;      // the position lies before the oldest segment
+  bool trimmed_ = false;      // the position lies before the journal's oldest file
 
-  // The part of one segment that is known to hold nothing after position_. Finding the last chunk
-  // means scanning backwards for its header, which is too slow to repeat for a huge chunk.
+  // The part of one journal file that is known to hold nothing after position_. Finding the last
+  // chunk means scanning backwards for its header, which is too slow to repeat for a huge chunk.
   struct scanned_part {
     journal_position segment_start;
     std::uint64_t offset = 0;

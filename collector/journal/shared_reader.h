@@ -1,4 +1,4 @@
-// Reads the columns of shared_writer.h.
+// Reads journal columns that may refer to values in earlier columns (see shared_writer.h).
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 
 namespace logchute {
 
-// Says where the values of a column are, if each is in one of several other columns.
+// Says where the values of a column are, if they are spread over several other columns (the parts).
 template <class Column>
 struct value_places {
   struct place {

@@ -8,14 +8,14 @@
 namespace logchute {
 namespace {
 
-// A pattern with fewer strings than this costs more than it saves.
+// A pattern (see text_writer.h) with fewer strings than this takes more space than it saves.
 constexpr std::size_t least_for_pattern = 4;
 
 using text_span = std::span<const std::string_view>;
 
 // Whole strings ----------------------------------------------------------------------------------
 
-// Each string ends in a zero byte. If some string contains one, a column has their sizes instead.
+// Each string ends in a zero byte. If a string contains a zero, all sizes are stored instead.
 void write_whole(text_span values, column_writer& out) {
   if (values.empty()) return;
   const bool has_zero = std::ranges::any_of(
@@ -63,7 +63,7 @@ void write_words(text_span words, column_writer& out, dictionary_hints& hints) {
 
 // Patterns ---------------------------------------------------------------------------------------
 
-// Sorts strings into groups that have the same pattern.
+// Groups strings by pattern. "took 12 ms" has the pattern "took 0 ms" and the one word "12".
 struct grouped_strings {
   struct group {
     std::string pattern;

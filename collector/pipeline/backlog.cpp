@@ -1,4 +1,3 @@
-// The backlog's list of batches, and the copies of them that the consumers share.
 #include "collector/pipeline/backlog.h"
 
 #include <algorithm>
@@ -11,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto stall_time = 250ms;
-// Joining discards the batches' copies, so it starts only when there are more batches than this.
+// Joining batches discards their cached copies, so it starts only above this number of batches.
 constexpr std::size_t few_batches = 256;
 
 }  // namespace
@@ -83,8 +82,8 @@ void backlog::join_between(batch_index from, batch_index to) {
        later != items_.end() && later->first < to;) {
     const auto earlier = std::prev(later);
     const auto is_clear = [&](const consumer_ptr& each) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-      // Joining discards the copies. The streams need those if the batches have to leave the queue
-      // before the streams have read them (see revoke()).
+      // Joining discards the copies. The subscribers' consumer (streams_) needs them if the batches
+      // must leave the queue before it has read them (see revoke()).
       return each->position_ > later->first ||
              (each.get() != streams_ &&
               std::max(each->position_, each->after_current_) < earlier->first);
@@ -110,8 +109,7 @@ void backlog::finish_passed() {
     queued_batch& passed = items_.begin()->second;
     first_ += passed.records.parts;
     drop_copy(passed);
-    // The intake's thread frees the batch. If writers may be short of room, wake that thread at
-    // once.
+    // The thread that reads the queue frees the batch. Wake it at once if writers may lack room.
     const mapped_queue& queue = *passed.queue;
     const std::uint64_t left = pushed_size_ - (passed.offset + passed.records.size);
     if (left > queue.geometry().primary_blocks / 4 * std::uint64_t{queue.geometry().block_size}) {

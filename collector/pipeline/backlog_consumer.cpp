@@ -1,4 +1,4 @@
-// How an output takes its deliveries from the backlog.
+// How an output reads from the backlog, the list of batches that some output still needs.
 #include <algorithm>
 
 #include "collector/pipeline/backlog.h"
@@ -20,8 +20,8 @@ void backlog::consumer::pass() {
   moved_at_.store(clock::time_point::max(), std::memory_order_relaxed);
   const platform::mutex_lock lock(owner_.mutex_);
   const batch_index before = std::exchange(position_, std::max(position_, after_current_));
-  // If batches must leave the queue before the streams have read them, do that now, while the
-  // caller's copy of the batch still exists for the streams to share.
+  // If batches must leave the queue before the subscribers' consumer has read them, remove them
+  // now. The caller's copy of the batch still exists, so that consumer can share it.
   owner_.revoke_if_needed();
   owner_.finish_passed();
   owner_.join_between(before, position_);
@@ -42,7 +42,7 @@ bool backlog::consumer::shares_copies() const {
 void backlog::consumer::wait_for_destinations() {
   pass();
   platform::mutex_lock lock(owner_.mutex_);
-  // Small batches cost little to copy again, and a wait for each would add up.
+  // Small batches cost little to copy again, and waiting after each one would cost much time.
   if (delivery_size_ < batch::target_size / 2) return;
   owner_.passed_.wait_for(lock, 5ms, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
     std::optional<batch_index> lead;

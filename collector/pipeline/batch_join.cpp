@@ -7,14 +7,14 @@
 namespace logchute {
 namespace {
 
-// Blocks are freed one batch at a time, so a batch must not hold much of a small queue.
+// Queue memory is freed one batch at a time, so a batch must not hold much of a small queue.
 constexpr std::uint64_t largest_joined = 64 * KiB;
 
 }  // namespace
 
 bool join(batch& earlier, batch& later) {
-  // Do not join a batch with damage. copy_out() may put a loss notice for damage after the batch's
-  // last record, so joining would move that notice.
+  // Do not join a batch with damaged records. copy_out() may add a notice of their loss after the
+  // batch's last record, so joining would move that notice.
   if (earlier.copy_size + later.copy_size > largest_joined || earlier.damaged != 0 ||
       later.damaged != 0) {
     return false;

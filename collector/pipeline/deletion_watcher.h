@@ -1,9 +1,9 @@
 // Wakes the collector when a queue's file has been deleted. The collector opens a new queue, and
-// only then tells the writers to move, so that they all move at the same moment. If the collector
-// is too busy, the watcher tells the writers, and they move once a collector watches the new queue.
+// only then tells the writers to switch to it, so that all switch together. If the collector is too
+// busy, the watcher tells the writers, and they switch once a collector watches the new queue.
 //
-// The watcher's thread also wakes the reader when a writer may have gone, and holds the lock by
-// which writers know, without a system call, that a collector is at work. See
+// The watcher's thread also wakes the queue's reader when a writer may have exited. The thread
+// holds a lock that tells writers, without a system call, that a collector is running. See
 // shared/queue/queue_connection.h.
 #pragma once
 
@@ -30,8 +30,8 @@ class deletion_watcher {
     return has_news_.load(std::memory_order_relaxed) && has_news_.exchange(false);
   }
 
-  // Call this once the outputs are open. A sink that has started this collector waits for this
-  // call.
+  // Call this once the outputs are open. An application that started this collector is waiting for
+  // the call.
   void start() {
     const std::future<void> started = started_.get_future();
     thread_ = std::thread([this] { run(); });

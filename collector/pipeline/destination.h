@@ -26,12 +26,12 @@ class destination {
   destination& operator=(const destination&) = delete;
   virtual ~destination() = default;
 
-  // Throws early if write() could not work. platform::no_listener means that writing may work
-  // later. open() may create an empty file or folder, but changes nothing that is stored.
+  // Throws if it is already clear that write() would fail. After platform::no_listener, writing may
+  // work later. open() may create an empty file or folder, but changes nothing that is stored.
   virtual void open() = 0;
 
-  // Called before the queue's first batch. `first_seq` is where to start if the destination has no
-  // record of that queue. Returns the first sequence number that the destination has not begun to
+  // Called before the queue's first batch. `first_seq` is where to start if the destination does
+  // not know that queue. Returns the first sequence number that the destination has not begun to
   // write.
   virtual std::uint64_t attach(const mapped_queue& queue, std::uint64_t first_seq) = 0;
   // Called when the queue is no longer collected. A later write() of its records does nothing.
@@ -41,8 +41,8 @@ class destination {
   //
   // When this returns, the records survive the death of this process. After a crash or a failure
   // the same records come again, perhaps in different batches, and those already stored must be
-  // skipped. A gap in the sequence numbers must be written as a loss notice. Long work must call
-  // note_progress() now and then; the destination may keep a copy of that function.
+  // skipped. A gap in the sequence numbers must be written as a notice of lost records. Long work
+  // must call note_progress() now and then; the destination may keep a copy of that function.
   virtual void write(std::span<const record_batch_ptr> batches, const mapped_queue& queue,
                      const std::function<void()>& note_progress) = 0;
 

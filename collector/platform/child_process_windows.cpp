@@ -1,4 +1,4 @@
-// The child process of `run` on Windows.
+// Starts and controls the child process of `logchute run` on Windows.
 #include "collector/platform/child_process.h"
 #include "collector/platform/windows_launch.h"
 #include "collector/platform/windows_service.h"
@@ -55,8 +55,8 @@ child_process::child_process(const std::vector<std::string>& command, const std:
                                 WT_EXECUTEONLYONCE);
 }
 
-// Windows has no signals for an ordinary program. So unless the console has already told the child,
-// or the child listens for our requests, a request to stop terminates it.
+// Windows has no signals for an ordinary program. So a request to stop terminates the child, unless
+// the console has already sent it the event, or it listens for logchute's requests.
 void child_process::forward(const received_request& received) {
   const HANDLE child = as_handle(handle_);
   const request_kind what = received.what;

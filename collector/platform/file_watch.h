@@ -12,7 +12,7 @@ class file_watch {
   explicit file_watch(const std::string& path);
   ~file_watch();
 
-  // Returns after `timeout`, or sooner where the system tells of changes. False after cancel().
+  // Returns after `timeout`, or sooner if the system reports a change. False after cancel().
   bool wait(std::chrono::milliseconds timeout);
   // Any thread may call this, once.
   void cancel();

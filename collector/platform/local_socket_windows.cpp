@@ -1,6 +1,6 @@
-// Local connections on Windows, over a loopback port. The file at the path, the address file, holds
-// "logchute-door 1 PORT PROCESS TOKEN\n". It is valid only while a collector has it open for
-// writing, so a port that another program has taken since is never trusted.
+// Local connections on Windows, over a loopback port. The *address file*, at the socket's path,
+// holds "logchute-door 1 PORT PROCESS TOKEN\n". It is valid only while a collector has it open for
+// writing, so a port that another program took later is never trusted.
 #include "shared/platform/win32.h"
 // These headers must come after windows.h, which must be included with WIN32_LEAN_AND_MEAN.
 #include <winsock2.h>

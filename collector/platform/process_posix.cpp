@@ -1,4 +1,4 @@
-// Turns POSIX signals into requests. The handler writes to a pipe, which next_request() reads.
+// Turns POSIX signals into requests to stop or reload, which reach next_request() through a pipe.
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>

@@ -72,7 +72,7 @@ class queue_path_pattern {
 }  // namespace
 
 struct process_tree::impl {
-  // A shell that ends with `exec logchute run` may leave children that are not the command's.
+  // A shell that ends with `exec logchute run` may leave us children that we did not start.
   const std::vector<std::string> earlier_children = children_of("self");
   platform::mutex mutex;
   std::set<user_id> users_seen ABSL_GUARDED_BY(mutex);

@@ -23,9 +23,9 @@ int run_program(int count, char** values, program body) {
   ::mallopt(M_MMAP_THRESHOLD, 16 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 24 << 20);
 #endif
-  // If a standard stream is closed, fill its descriptor so that no log file gets that number.
-  // /dev/null is opened in the wrong direction, so using the stream still fails, and no record
-  // counts as written.
+  // If a standard stream is closed, open /dev/null in its place, so that no log file gets its
+  // descriptor. /dev/null is opened in the wrong direction, so using the stream still fails, and no
+  // record counts as written.
   for (int standard = 0; standard < 3; ++standard) {
     if (::fcntl(standard, F_GETFD) < 0) ::open("/dev/null", standard == 0 ? O_WRONLY : O_RDONLY);
   }

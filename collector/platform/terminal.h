@@ -14,7 +14,6 @@ struct output_closed {};
 bool output_is_terminal();
 // Whether standard error is a terminal.
 bool messages_go_to_terminal();
-// Whether the path is a terminal.
 bool is_terminal(const std::string& path);
 
 struct terminal_size {

@@ -1,4 +1,3 @@
-// The standard streams on Windows.
 #include "collector/platform/output_file.h"
 #include "collector/platform/terminal.h"
 #include "collector/platform/windows_files.h"

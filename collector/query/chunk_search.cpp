@@ -7,7 +7,9 @@
 
 namespace logchute {
 
-// The search of one chunk that has columns. Its functions may throw damaged_columns.
+// Searches one chunk whose records are stored as rows in columns. A *template* is what the records
+// of one log statement share. An *origin* is the rows with the same template, logger and thread.
+// The functions may throw damaged_columns.
 class chunk_search::scan {
  public:
   scan(const chunk_search& search, const chunk_header& header, frame_source frames)
@@ -197,8 +199,8 @@ class chunk_search::scan {
     return std::move(groups).finish();
   }
 
-  // Makes one group for each origin (the rows with the same template, logger and thread). The
-  // chunk's directory has their counts, so no column is read.
+  // Makes one group for each origin (the rows with the same template, logger and thread). The chunk
+  // stores each origin's row count, so no column is read.
   [[nodiscard]] std::vector<row_groups::group> whole_origins() const {
     std::vector<row_groups::group> groups;
     for (std::uint32_t i = 0; i < is_wanted_.size(); ++i) {
@@ -237,7 +239,7 @@ chunk_search::chunk_search(filter matching, const count_request* counting)
 }
 
 bool chunk_search::may_hold_match(const chunk_summary& summary) const {
-  // The bit for loss notices is above the bits of all levels, so a chunk with a notice passes.
+  // loss_bit is above the bits of all levels, so a chunk that reports a loss passes the level test.
   return summary.levels >> static_cast<int>(matching_.least_level()) != 0 &&
          summary.latest_ns >= matching_.since_ns() && summary.earliest_ns <= matching_.until_ns();
 }

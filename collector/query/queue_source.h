@@ -6,13 +6,13 @@
 
 namespace logchute {
 
-// A queue can be read only forwards, in one pass. read_all() passes each batch straight on. For
+// A queue can be read only forwards, in one pass. read_all() passes on each batch at once. For
 // next(), or for the last N records, the source first copies the records that it may need.
 class queue_source final : public history_source {
  public:
   explicit queue_source(const mapped_queue& queue);
 
-  // The number of the first record that waits.
+  // The sequence number of the first record in the queue.
   [[nodiscard]] std::uint64_t first_seq() const { return start().positions().front().least(); }
   // After reading: the number after the last record, or first_seq() if no record waits.
   [[nodiscard]] std::uint64_t next_seq() const { return std::max(first_seq(), next_seq_); }

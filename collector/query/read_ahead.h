@@ -1,4 +1,4 @@
-// Reads a journal's next chunks on other threads, and gives the results in order.
+// Reads a journal's next chunks (groups of records) on other threads, and returns them in order.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace logchute {
 
-// Whether other threads help, if the machine has cores for them. All readers in a process share a
+// Whether helper threads are used, if there are cores for them. All readers in a process share a
 // few such threads, and a reader that finds none free works alone.
 enum class reading_threads : std::uint8_t {
   none,

@@ -1,4 +1,4 @@
-// One `--where`: a key, a comparison and a value. docs/tail.md gives the rules.
+// One `--where` option: a key, a comparison and a value. docs/tail.md gives the rules.
 #pragma once
 
 #include <optional>

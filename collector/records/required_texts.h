@@ -7,8 +7,8 @@
 
 namespace logchute {
 
-// A match contains at least one text of each list, in some case of its ASCII letters. The texts are
-// in lower case, and the list that is likely to be rarest comes first. There may be no list.
+// A match contains at least one text of each list, ignoring the case of ASCII letters. The texts
+// are in lower case, and the list that is likely to be rarest comes first. There may be no list.
 using required_texts = std::vector<std::vector<std::string>>;
 
 required_texts required_texts_of(const std::string& expression);

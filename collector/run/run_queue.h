@@ -1,7 +1,7 @@
-// The queues that `run` makes for its command, when the user names none.
+// The queues that `logchute run` makes for its command, when the user names none.
 //
-// A queue's name comes from the command, the current folder and the outputs, so a run finds what an
-// earlier run of the same line left behind. Runs at the same time use NAME, NAME-2, NAME-3...
+// A queue's name comes from the command, the current folder and the outputs, so a run finds the
+// records left by an earlier run of that command line. Concurrent runs use NAME, NAME-2, NAME-3...
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@
 
 namespace logchute {
 
-// A locked queue of `run`. While this object lives, no other run uses it or its default journal.
+// While this object lives, no other run uses its queue or the queue's default journal.
 class run_queue {
  public:
   // Locks the queue, and creates it if needed. Returns nothing if another run or collector uses it.

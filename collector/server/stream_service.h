@@ -1,5 +1,5 @@
-// Serves records to network subscribers. The rest of the collector uses the streams only through
-// this.
+// Serves records to network subscribers. The rest of the collector reaches the subscribers only
+// through this class.
 #pragma once
 
 #include <functional>
@@ -16,7 +16,7 @@ class stream_service {
  public:
   // Starts listening at once, but answers only after start(). Throws logchute::error.
   stream_service(const stream_options& options, const stream_host& host);
-  // Gives subscribers a short while to take what waits for them, then closes everything.
+  // Gives subscribers a short time to receive their waiting records, then closes everything.
   ~stream_service();
 
   void start();
@@ -27,8 +27,8 @@ class stream_service {
   // Creates the local socket again if it has been deleted. Call this about once a second.
   void keep_listening();
 
-  // Reads the token, certificate and key that `wanted` names, or throws logchute::error. Calling
-  // the result applies them to new connections. This cannot turn --listen or TLS on or off.
+  // Reads the token, certificate and key that `wanted` names, or throws logchute::error. The
+  // returned function applies them to new connections. It cannot turn --listen or TLS on or off.
   [[nodiscard]] std::function<void()> prepare_renewal(const stream_options& wanted);
 
  private:

@@ -1,5 +1,5 @@
-// Holds history and the list of subscribers under one lock. So a subscriber that joins, or that has
-// caught up, gets each record exactly once: either from history, or as a new record.
+// Holds history (the recent records in memory) and the list of subscribers under one lock. So a
+// subscriber that joins or catches up gets each record exactly once, from history or as a new one.
 //
 // Other classes do the work: `fan_out` delivers new records, `replay` starts a new subscriber,
 // `catch_up` feeds a subscriber that is behind, and `stream_memory` limits the memory.
@@ -36,7 +36,7 @@ class hub {
     std::shared_ptr<subscriber> joined;  // null if there are too many searches
     std::string note;                    // for the user, if history does not reach far enough back
   };
-  // Throws logchute::error for a wrong filter.
+  // Throws logchute::error for an invalid filter.
   admission subscribe(const subscription& request, std::string peer);
   void unsubscribe(subscriber& leaving);
   [[nodiscard]] std::shared_ptr<const subscriber_list> subscribers() const;
@@ -73,7 +73,7 @@ class hub {
   replay replay_{*this};
 
   mutable platform::mutex mutex_;
-  // While there are subscribers, it has no log call that is still unformatted.
+  // While there are subscribers, all log calls in history_ are formatted.
   history history_ ABSL_GUARDED_BY(mutex_);
   expander publishers_expander_;
   // The list is replaced and never changed, so a copy of the pointer can be used without the lock.
@@ -88,7 +88,7 @@ class hub {
   std::vector<std::unique_ptr<catch_up>> stopping_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Whether the journal has stored every record before the cursor that it will ever store.
+// Whether the journal is done with all records before `place`, and will store no more of them.
 bool journal_has_passed(const journal_progress& journal, const cursor& place);
 // Whether the journal has records from before the start of history.
 bool has_older_records(const journal_index& journal, const cursor& history_start);

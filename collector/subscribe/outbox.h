@@ -1,18 +1,19 @@
 // The records that wait for one subscriber, and the order in which they are sent.
 //
-// The policy for a slow subscriber: wait, then evict. When the outbox is full, the publisher waits
-// for as long as the subscriber's wait budget lasts, but never so long that a writer would wait.
-// It then evicts records from the outbox, lowest priority first. If all outboxes together use too
-// much memory, it evicts from those that are furthest behind, without waiting. An evicted record is
+// The policy for a slow subscriber: wait, then evict. When the outbox is full, the thread that
+// publishes records waits for a limited time, and never so long that an application's log call
+// would wait. That thread then evicts records, lowest priority first. If all outboxes together use
+// too much memory, it evicts at once from those with the oldest records. An evicted record is
 // *deferred* if there is a journal: it is read again and sent later. Otherwise it is *dropped*, and
 // a loss notice counts it.
 //
-// subscriber::offer() does the waiting, stream_memory checks the sum, and outbox::evict() defers
-// or drops for both.
+// subscriber::offer() does the waiting, and stream_memory checks the total memory. In both cases,
+// outbox::evict() defers or drops the records.
 //
 // There is a sub-queue for each priority, and each keeps its order. Once a record is deferred, its
-// sub-queue and the lower ones are *behind*. They ignore push(), and catch_up refills them until
-// they rejoin. A costly search falls behind in the same way, even without a journal.
+// sub-queue and the lower ones are *behind*. They ignore push(), and the class catch_up refills
+// them with stored records until they are up to date. A subscriber whose search is slow falls
+// behind in the same way, even without a journal.
 //
 // The outbox does no I/O and reads no clock.
 #pragma once
@@ -33,7 +34,7 @@ namespace logchute {
 
 using instant = std::chrono::steady_clock::time_point;
 
-// One write's worth of frames, not yet encoded.
+// The protocol frames for one write to the subscriber, not yet encoded.
 struct frame_batch {
   struct frame {
     frame_kind kind;
@@ -43,7 +44,7 @@ struct frame_batch {
   };
   std::vector<frame> frames;
   std::vector<std::string_view> pieces;
-  std::vector<record_batch_ptr> owners;  // of the pieces
+  std::vector<record_batch_ptr> owners;  // keep the bytes of `pieces` alive
   std::size_t bytes = 0;
 };
 
@@ -58,13 +59,13 @@ class outbox {
     std::uint64_t missed = 0;
   };
 
-  // `start` is the cursor at which the live records will start. It must not be empty.
+  // `start` has the position in each queue at which new records will start. It must not be empty.
   outbox(const stream_options& options, bool ordered, cursor start, bool has_journal = false);
 
   // Adds earlier records, to be sent first and in order. Call it at most once, before any take().
   void replay(std::span<const entry_run> runs, instant now);
-  // Adds what the subscriber wants of a record batch that ends at `end`, and evicts records
-  // until the outbox is within its budget.
+  // Adds `runs`, the records that the subscriber wants from a batch that ends at `end`. Then evicts
+  // records until the outbox is within its memory budget.
   void push(std::span<const entry_run> runs, const position& end, instant now);
   [[nodiscard]] bool has_room_for(std::span<const entry_run> runs) const;
   // Announces records that the subscriber will never get. Notices with the same cause are combined.
@@ -82,7 +83,7 @@ class outbox {
     bool drained;           // nothing waits in the sub-queues that are behind
     bool finishing;         // the subscription is ending; `subscriber` sets this
   };
-  // Empties the outbox, which then wants all records after the cursor, in order.
+  // Empties the outbox, so that catch_up refills it with all records after `after`, in order.
   void start_behind(cursor after);
   void fall_behind(priority from);
   // Says where catch_up should refill from. Returns nothing unless the outbox is behind, has little
@@ -98,7 +99,7 @@ class outbox {
 
   // Fills an empty batch with about `room` bytes. It may exceed that by one record or fragment.
   void take(std::size_t room, instant now, frame_batch& out);
-  // Adds a frame with no payload, which tells where the subscriber stands in each queue.
+  // For each queue, adds a frame with no payload that gives the subscriber's position there.
   void add_positions(frame_kind kind, frame_batch& out) const;
 
   [[nodiscard]] bool empty() const { return held_ == 0 && notices_.empty(); }
@@ -148,8 +149,8 @@ class outbox {
   std::int64_t arrivals_ = 0;
   summary counts_;
 
-  std::uint64_t held_ = 0;    // the memory that all queued runs are charged for
-  std::uint64_t exempt_ = 0;  // the charge of the one large record outside the budget, or 0
+  std::uint64_t held_ = 0;    // the memory that is counted for all queued records
+  std::uint64_t exempt_ = 0;  // the part of held_ for one large record outside the budget, or 0
   std::uint64_t replay_allowance_ = 0;  // extra budget, until the earlier records have been sent
 
   std::size_t first_behind_ = priorities.size();  // this priority and all lower ones are behind
@@ -160,7 +161,7 @@ class outbox {
   bool replaying_ = false;  // refill() is adding the earlier records that were asked for
   std::int64_t replayed_ = INT64_MIN;
 
-  // The next three members describe the run at the front of the low sub-queue: how many of its
+  // The next three members describe the first item of the low-priority sub-queue: how many of its
   // bytes have been sent, how long other records have delayed it, and whether it gets a fragment in
   // every write.
   std::size_t sent_ = 0;

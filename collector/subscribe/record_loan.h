@@ -1,4 +1,4 @@
-// Finds one record by its number, in history or in the journal, for `logchute show`.
+// Finds a record for `logchute show`, in history (the recent records in memory) or in the journal.
 #pragma once
 
 #include "collector/subscribe/hub.h"
@@ -6,13 +6,13 @@
 
 namespace logchute {
 
-// A stored record that is lent to a download. It stays in memory for as long as `keep` lives,
+// A stored record that a client is downloading. It stays in memory for as long as `keep` lives,
 // unless memory runs short.
 struct record_loan {
   std::weak_ptr<const record_batch> owner;  // lock it before you read the message
   std::string_view message;
   std::shared_ptr<void> keep;
-  std::string_view plain_entry;  // the whole entry, of which `message` is a part
+  std::string_view plain_entry;  // the whole record with its header; `message` is a part of it
 };
 
 // Thrown if the record has left history, and the journal has not stored it yet.

@@ -1,6 +1,6 @@
-// Gives a new subscriber the earlier records that it asks for. They come straight from history if
-// history has them and they are quick to find. Otherwise the subscriber starts behind, and catch_up
-// reads them.
+// Gives a new subscriber the earlier records that it asks for. They are queued at once if they are
+// in history (the recent records in memory) and quick to find. Otherwise the class catch_up reads
+// them later, on another thread.
 #pragma once
 
 #include "collector/journal/journal_progress.h"
@@ -33,7 +33,7 @@ class replay {
 
   hub& hub_;
   platform::mutex mutex_;
-  search_budget budget_ ABSL_GUARDED_BY(mutex_);  // other requests wait while a search runs here
+  search_budget budget_ ABSL_GUARDED_BY(mutex_);  // a search here delays other requests
 };
 
 }  // namespace logchute

@@ -8,7 +8,7 @@
 namespace logchute {
 
 // All searches together may use half of the thread's time. Unused time is carried over, up to one
-// second. A search that needs more moves to a thread of its own. No writer ever waits for a search.
+// second. A search that needs more moves to a thread of its own. Log calls never wait for a search.
 class search_budget {
  public:
   using clock = std::chrono::steady_clock;

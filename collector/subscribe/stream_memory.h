@@ -1,4 +1,5 @@
-// The memory that history, all outboxes and all downloads share, and the limit on their sum.
+// Counts and limits the memory of all records that are kept for subscribers: the recent records
+// (history), those that wait to be sent to a subscriber (its outbox), and downloads.
 #pragma once
 
 #include "collector/platform/mutex.h"
@@ -11,10 +12,10 @@ class stream_memory : public memory_meter {
  public:
   explicit stream_memory(const stream_options& options) : options_(options) {}
 
-  // Like track(), for a batch that has been read from the journal.
+  // Like track(), but readers of the same very large journal record get one shared copy.
   record_batch_ptr track_from_journal(record_batch_ptr records);
 
-  // Prepares a counted batch for selecting. Any copies that selecting makes are counted too.
+  // Prepares a counted batch for filtering. Any copies that filtering makes are counted too.
   [[nodiscard]] classified_batch classify(record_batch_ptr records, std::size_t offset = 0) {
     return {std::move(records), options_, *this, offset};
   }
