@@ -1,4 +1,3 @@
-// Starts, reloads and drains the collector of one queue, and follows a queue that is replaced.
 #include "collector/app/collector.h"
 
 #include <boost/json/array.hpp>
@@ -102,7 +101,7 @@ queue_ptr collector::current_queue() const {
 }
 
 collector::collector_change collector::prepare(collector_options options) const {
-  // A reload cannot change the streams' options. --large-size is one of them, and files use it too.
+  // A reload cannot change the stream options. That includes --large-size, which files also use.
   options.streams = options_.streams;
   for (file_options& file : options.files) {
     if (file.holds != file_options::part::all) file.large_size = options_.streams.large_size;
@@ -123,13 +122,13 @@ void collector::commit(collector_change next) {
   intakes_.back()->take(true);  // a finish() that failed may have paused the intake
 }
 
-// If the queue's file was deleted, serves a new one as well. This happens when systemd deletes a
-// user's shared memory at logout, while programs still use it.
+// If the queue's file was deleted, opens a new queue and collects from both. This happens when
+// systemd deletes a user's shared memory at logout, while programs still use that memory.
 void collector::follow_replaced_queue() {
   const queue_ptr old = current_queue();
   if (old->still_at_path()) return;
   try {
-    // Unless the collector has been given a size, it keeps the one that a writer may have chosen.
+    // If no size is configured, reuse the old queue's size, which a writer may have chosen.
     std::unique_ptr<intake> source = requested_limit(options_.queue) != 0
                                          ? open_queue(name_)
                                          : open_queue(mapped_queue::replacing{*old});

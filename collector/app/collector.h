@@ -1,4 +1,5 @@
-// The collector of one queue: an intake, the backlog, and the outputs and streams that read it.
+// The collector of one queue. An intake reads the queue's records into the backlog, where they wait
+// for the outputs and for the streams (live subscribers).
 //
 //   queue --> intake --> backlog --+--> output_worker --> destination: a file, or the journal,
 //                                  |                                   which the forwarders read
@@ -22,15 +23,15 @@ class collector {
  public:
   // Throws queue_busy if the queue has a reader, and file_in_use if a file has a collector.
   explicit collector(collector_options options);
-  // No record is taken before this call. It does not throw.
+  // Starts to read records from the queue. It does not throw.
   void start();
-  // Call finish() first: this waits for any write that is under way.
+  // Call finish() first, since the destructor waits for any write that is under way.
   ~collector();
 
   [[nodiscard]] const queue_name& name() const { return name_; }
   [[nodiscard]] stream_service& streams() { return *streams_; }
 
-  // For `run`. Call it before the command starts, once it has started, and once it has ended.
+  // `logchute run` calls this before its command starts, after it starts, and after it ends.
   void set_child(const death_log::child_process& child);
 
   // Call about twice a second. Throws if the collector cannot go on.
@@ -40,16 +41,16 @@ class collector {
   void adopt(queue_ptr queue);
   // Whether an output has stopped making progress, so that finish() would fail.
   [[nodiscard]] bool stuck() const;
-  // Whether destroying this would wait for an output that a reload removed.
+  // Whether the destructor would wait for an output that a reload removed.
   [[nodiscard]] bool has_hung_removed_outputs() const {
     return outputs_.has_hung_removed_outputs();
   }
 
-  // Throws if removing this collector would leave records behind for a backend that is failing.
+  // Throws if removing this collector would leave records unsent to a failing log server.
   void check_may_leave() const { forwarders_.check_all_may_leave(); }
 
-  // A reload has two steps. prepare() does all that can fail and changes nothing; commit() applies
-  // it.
+  // A reload has two steps. prepare() does all the work that can fail, and changes nothing.
+  // commit() then applies the change.
   struct collector_change {
     collector_options options;
     outputs::output_change destinations;
@@ -81,7 +82,7 @@ class collector {
   backlog backlog_;
   death_log deaths_;
 
-  mutable platform::mutex mutex_;  // the threads that serve streams read these too
+  mutable platform::mutex mutex_;  // the streams' threads also read the next two members
   queue_ptr current_ ABSL_GUARDED_BY(mutex_);
   std::string history_file_ ABSL_GUARDED_BY(mutex_);
 
@@ -89,12 +90,12 @@ class collector {
   reported_problem new_queue_problem_;
 
   // Members are destroyed in reverse order, so the queues stay locked until the outputs stop.
-  // The last intake reads the queue that is now at the path. The others read queues that were
-  // adopted, or that were deleted and still have writers.
+  // The last intake reads the queue that is now at name_.path. The others read queues that adopt()
+  // added, or that were deleted and still have writers.
   std::vector<std::unique_ptr<intake>> intakes_;
   outputs outputs_{backlog_};
   forwarders forwarders_;
-  std::optional<collector_change> first_change_;  // until start()
+  std::optional<collector_change> first_change_;  // held until start() applies it
   stream_feed feed_;
   std::unique_ptr<stream_service> streams_;
 };

@@ -1,4 +1,4 @@
-// The set of a collector's forwarders, and how a reload changes it.
+// A collector's forwarders, which send the journal's records to backends (log servers).
 //
 //   journal --+--> usual sender --> deliver() --> backend --> backend_connection
 //             +--> large sender --> deliver() --> backend --> backend_connection
@@ -32,7 +32,7 @@ class forwarders {
   [[nodiscard]] forwarder_change prepare(const collector_options& wanted) const;
   // Throws if removing every forwarder would leave records unsent to a failing backend.
   void check_all_may_leave() const { check_removals({}); }
-  // A changed forwarder goes on from where it stopped. A removed one first sends what it has left.
+  // A changed forwarder resumes where it stopped. A removed one first sends its remaining records.
   void commit(forwarder_change next, const std::shared_ptr<const journal_progress>& journal);
   // Stops each removed forwarder that has sent all its records.
   void poll();
@@ -54,7 +54,7 @@ class forwarders {
   bool default_journal_ = false;
 };
 
-// Deletes the journal of a collector that has ended, unless some record is unsent or set aside.
+// Deletes a stopped collector's journal, unless a record is unsent, or refused and kept in a file.
 void remove_journal_if_sent(const collector_options& options);
 
 }  // namespace logchute

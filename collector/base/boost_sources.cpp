@@ -1,4 +1,4 @@
-// The compiled parts of Boost.JSON, and of a Boost.URL that has no library of its own.
+// Compiles the sources of Boost.JSON, and of Boost.URL before Boost 1.82, where it has no library.
 #include <boost/json/src.hpp>
 #include <boost/version.hpp>
 #if BOOST_VERSION < 108200

@@ -27,7 +27,7 @@ constexpr auto zone_abbreviations = std::to_array<zone_abbreviation>(
      {"KST", 9},  {"AEST", 10}, {"AEDT", 11}, {"NZST", 12}, {"NZDT", 13}, {"EDT", -4}, {"EST", -5},
      {"CDT", -5}, {"MDT", -6},  {"MST", -7},  {"PDT", -7},  {"PST", -8},  {"HST", -10}});
 
-// Returns the local zone's offset in the season when its abbreviation is `name`, if there is one.
+// If the local zone uses the abbreviation `name` during the year, returns its offset at that time.
 std::optional<int> local_offset_called(const std::string& name) {
   for (int month = 0; month < 12; ++month) {
     const std::time_t time = absl::ToTimeT(absl::Now() - month * absl::Hours(30 * 24));

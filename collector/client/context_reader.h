@@ -5,8 +5,8 @@
 
 namespace logchute {
 
-// Like record_source::read(), but the handler also gets the context of each match. A cursor that
-// this leaves can be continued without losing or repeating any context.
+// Like record_source::read(), but the handler also gets the records around each match. A later call
+// can resume from the cursor left in `request`, without losing or repeating any of those records.
 void read_with_context(const record_source& source, subscription& request,
                        const context_options& options, const record_handler& to);
 

@@ -15,7 +15,7 @@ namespace {
 using table_line = std::vector<std::string>;
 
 constexpr std::size_t longest_bar = 20;
-constexpr std::size_t widest_column = 60;  // a longer value pushes the rest of its own line aside
+constexpr std::size_t widest_column = 60;  // a longer value shifts only the rest of its own line
 
 class count_table {
  public:

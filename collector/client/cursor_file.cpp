@@ -35,7 +35,7 @@ void cursor_file::commit(const cursor& reached) {
 
 void cursor_file::save() {
   if (committed_ == saved_) return;
-  saved_ = committed_;  // first, so that a failure is reported once
+  saved_ = committed_;  // set before writing, so that a failure is reported only once
   make_folders_for(path_);
   const std::filesystem::path draft = os_path(path_ + ".new");
   std::ofstream file(draft, std::ios::binary);

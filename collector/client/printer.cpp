@@ -136,8 +136,8 @@ void printer::print_text(const record& item) {
   out_.append("\n");
 }
 
-// `colored` and `message` are parts of `line`. The first gets the level's colour. Matches are
-// highlighted in the second, unless the two parts overlap.
+// `colored` and `message` are parts of `line`. `colored` gets the level's colour. Matches are
+// highlighted in `message`, unless the two parts overlap.
 void printer::print_line(std::string_view line, std::string_view colored, std::string_view message,
                          level severity) {
   const auto print_plain = [&](std::string_view text) {

@@ -11,8 +11,8 @@
 
 namespace logchute {
 
-// The line appears on standard error after a second without output. It has its own thread, since
-// a search may go on for long without calling back.
+// The line appears on standard error after a second without output. A separate thread draws it,
+// since a search may run for a long time without calling any callback.
 class progress_line {
  public:
   // It shows nothing if `wanted` is false, or if a pager may be using the terminal.

@@ -13,8 +13,8 @@
 namespace logchute {
 namespace {
 
-// A new override hides earlier ones for the same topic. Those that expire later are kept, and apply
-// again when the new one expires.
+// A new override hides earlier overrides of the same topic (a logger's name or a glob). An earlier
+// override that expires later is kept, and applies again when the new one expires.
 void add_override(level_overrides& all, level_override added) {
   std::erase_if(all, [&](const level_override& earlier) {
     return earlier.topic == added.topic && earlier.until <= added.until;

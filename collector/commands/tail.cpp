@@ -61,13 +61,12 @@ void check_together(const tail_arguments& arguments, std::size_t source_count) {
   }
 }
 
-// Standard output, as the options want it.
 class tail_output {
  public:
   tail_output(const print_options& options, bool shows_progress)
       : progress_(shows_progress),
         printer_(options, [this](std::string_view bytes) { write(bytes); }) {
-    // The next tail may write to the same pipe, so one that is killed should leave whole lines.
+    // Write whole lines to a pipe: if this process is killed, another tail may write there next.
     if (const std::size_t atomic_size = platform::output_file::standard_output().atomic_size()) {
       pipe_.emplace(atomic_size, platform::write_output, [](bool) {});
     }

@@ -15,7 +15,7 @@ struct section;
 
 struct setting {
   std::string key;     // in lower case, with dashes
-  std::string where;   // "app.toml:12", or nothing on the command line
+  std::string where;   // "app.toml:12", or empty for the command line
   std::string folder;  // where relative paths start; empty for the working directory
   std::vector<std::string> values;
   std::vector<section> tables;
@@ -43,11 +43,11 @@ class diagnostics {
   void add(const std::string& label, const std::string& text);
   // Adds the logchute::error that `action` throws, if it does.
   void check(const std::string& label, const std::function<void()>& action);
-  // Reports every error but the last, and throws the last: as a usage_error if only flags were
-  // wrong.
+  // Reports every error but the last, and throws the last. The exception is a usage_error if all
+  // the errors are in command-line flags.
   void throw_if_any() const;
-  // Whether this setting, which may be null, already has an error. Its missing value then needs no
-  // second error.
+  // Whether this setting, which may be null, already has an error. If so, the caller need not also
+  // report that its value is missing.
   [[nodiscard]] bool refused(const setting* given) const;
 
   // Call this for each output or queue that has or inherits the setting, which may be null. The

@@ -110,8 +110,8 @@ T value_as(argument_type type, const std::uint64_t& bits, const char* const& str
 constexpr std::size_t longest_separator = 16;
 constexpr std::size_t list_growth = (24 + longest_separator) / 8;
 
-// Prints an argument_type::text, in at most list_growth times its stored size. It accepts any
-// bytes.
+// Prints an argument_type::text, which holds ready-made text or a list of values. The output is at
+// most list_growth times the stored size. Any input bytes are safe.
 char* put_text_argument(char* to, std::string_view rest) {
   const auto take = [&](std::size_t size) {
     const std::string_view taken = rest.substr(0, size);
@@ -163,7 +163,7 @@ struct format_plan::step {
 
   std::uint32_t text_size = 0;
   std::uint32_t room;
-  // The offset in printed_fields() at which to note where the value was printed, if it is a field.
+  // If the value is also a record's field: the offset in printed_fields() that stores its position.
   std::uint16_t place_at = no_place;
   std::uint8_t argument;
   std::uint8_t precision;

@@ -12,9 +12,9 @@ format_threshold level_of(const entry& call, const call_surroundings& block) {
                          offsetof(detail::site_definition, level), no_level);
 }
 
-// Copies the batch with all calls formatted. Enlarging a full buffer is costly, and
-// batch::copy_size does not include the calls' texts. So this assumes that the batch grows by the
-// same factor as this thread's previous batch did.
+// Copies the batch, and formats all its log calls. Enlarging a full buffer is costly, but
+// batch::copy_size leaves out the formatted text. So the buffer is sized in advance, assuming that
+// this batch grows by the same factor as this thread's previous batch did.
 void copy_formatted(const mapped_queue& queue, const batch& records, expander& expand,
                     byte_buffer& out) {
   static thread_local double excess = 1;
@@ -33,7 +33,7 @@ void copy_batch(const mapped_queue& queue, const batch& records, format_threshol
   const std::uint64_t for_definitions = std::min(2 * records.copy_size, 32 * KiB);
   const auto format_or_keep = [&](const entry& item, const call_surroundings& block,
                                   byte_buffer& out) {
-    // A damaged call must become a notice that every output gets.
+    // If the batch is damaged, format every call now, so that all outputs get the damage notices.
     if (item.header.kind != entry_kind::call || (out.empty() && threshold != no_level) ||
         records.damaged != 0 || block.queue_identity == 0 || level_of(item, block) >= threshold) {
       return expand(item, block, out);
@@ -61,7 +61,7 @@ void copy_lazily(const mapped_queue& queue, const batch& records, format_thresho
 
 record_batch_ptr format_all(record_batch_ptr records, expander& expand) {
   if (records->unformatted.empty()) return records;
-  // The expander caches by block, so give this buffer an identity that no real block has.
+  // The expander's cache is keyed by queue block, so give this buffer an id that no block has.
   static std::atomic<std::uint64_t> count = 0;
   const call_surroundings block{records->unformatted.view().data(), ~records->queue_identity | 1,
                                 ++count};
@@ -70,7 +70,7 @@ record_batch_ptr format_all(record_batch_ptr records, expander& expand) {
   entries formatted(records->bytes.view());
   for (const entry call : entries(records->unformatted.view())) {
     const std::string_view from = formatted.rest();
-    // A notice of damage has the number of the record after it.
+    // A damage notice shares the sequence number of the next record, and must come first.
     while (!formatted.empty() && (*formatted).seq() <= call.seq()) ++formatted;
     whole->bytes.append(from.substr(0, from.size() - formatted.rest().size()));
     expand(call, block, whole->bytes);

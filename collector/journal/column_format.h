@@ -1,6 +1,6 @@
-// Where the columns of a chunk are stored. The first zstd frame is the chunk's *directory*. It
-// describes every column, and also holds the small ones. Each large column has a frame of its own,
-// so a search can decompress only the columns that it needs.
+// How the columns of a chunk (a group of records in the journal) are stored. The first zstd frame
+// is the chunk's *directory*. It describes every column, and holds the small columns. Each large
+// column has its own frame, so a search can decompress only the columns that it needs.
 //
 //   directory   the size of its numbers, as a varint | its numbers | its texts
 //
@@ -38,13 +38,13 @@ enum class value_sharing : std::uint8_t {
   used,     // it refers to earlier columns' values, and offers its own new values
 };
 
-// A column with fewer values shares none, and stores no value_sharing.
+// A column with fewer values than this shares no values, and stores no value_sharing.
 constexpr std::size_t least_to_share = 4;
 
-// Stands for a word in a pattern (text_writer.h explains both). A pattern has no other digit.
+// Replaces "12" in "took 12 ms" to give a pattern (text_writer.h). A pattern has no other digit.
 constexpr char word_mark = '0';
 
-// How all the words of a column are written, if they are numbers.
+// How the words that word_mark replaces are written, if all such words in a column are numbers.
 struct number_style {
   enum digit_set : std::uint8_t { none, decimal, lower_hex, upper_hex };
   static constexpr std::size_t most_digits = 20;

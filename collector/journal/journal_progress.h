@@ -17,10 +17,10 @@ namespace logchute {
 class journal_progress {
  public:
   struct journal_state {
-    journal_position start;  // of the oldest segment
+    journal_position start;  // the start of the oldest segment file
     journal_position end;    // a reader can get this far
     std::uint64_t bytes = 0;
-    std::uint64_t last_queue = 0;  // of the newest record; 0 if there is none
+    std::uint64_t last_queue = 0;  // the identity of the newest record's queue; 0 if none
     std::uint64_t next_seq = 0;    // the next sequence number of last_queue
     bool failing = false;          // the last write failed
   };
@@ -38,9 +38,9 @@ class journal_progress {
                      const std::function<bool()>& give_up) const;
   void interrupt() const;
 
-  // keep_only_for() says that the journal exists only for the named forwarders. On a full disk,
-  // records that all of them have sent may then be deleted. With no names, the journal is the
-  // user's, and keeps its records.
+  // keep_only_for() says that the journal exists only for the named forwarders, which send its
+  // records to log servers. On a full disk, records that all of them have sent may then be deleted.
+  // An empty list means that the user wants the journal itself, so its records are kept.
   void keep_only_for(const std::vector<std::string>& forwarders) const;
   void note_sent(const std::string& forwarder, const journal_position& first_unsent) const;
 
@@ -66,7 +66,7 @@ class journal_progress {
 // Lets a reader that waits for the journal's writer notice that the writer has stopped.
 class journal_stall {
  public:
-  // Whether the journal is failing, or has not grown during the calls of the last `limit`.
+  // Whether the journal is failing, or repeated calls have seen no growth for longer than `limit`.
   bool lasts_over(std::chrono::seconds limit, const journal_progress& journal) {
     const journal_progress::journal_state state = journal.now();
     const auto now = std::chrono::steady_clock::now();

@@ -22,10 +22,10 @@ class stored_numbers {
     if (values_ == nullptr) decode();
     return {values_, size_};
   }
-  // The least and the greatest value, compared as signed. The directory usually has both.
+  // The least and the greatest value, compared as signed. They are usually known without decoding.
   bounds range();
 
-  // The rows for whose value test() is true. It may be called with other numbers in the range too.
+  // The rows whose value passes test(). test() may also be called with other numbers in range().
   template <class Test>
   row_set where(Test test) {
     const auto [least, greatest] = range();
@@ -63,8 +63,8 @@ stored_numbers& read_numbers(std::size_t count, column_reader& in);
 stored_numbers& read_shared_numbers(std::size_t count, column_reader& in);
 
 // A dictionary lists the distinct values in the order of their first use. A value's *code* is 0 at
-// its first use, and later says how far it is from the dictionary's end at that time. So values
-// that are used for a short time only, such as request ids, have small codes too.
+// its first use. At a later use, the code is the value's distance from the end of the dictionary so
+// far. So values that are used for a short time only, such as request ids, have small codes too.
 //
 // Calls visit(row, index) with the index of each code's value, in a dictionary of `size` values.
 template <class Visit>

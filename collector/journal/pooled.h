@@ -1,5 +1,5 @@
 // Borrows an object that is costly to make, such as a buffer or a cache, from a pool that the whole
-// process shares. So a reader holds no such memory between two chunks, however many readers wait.
+// process shares. So a journal reader holds no such memory while it waits between two reads.
 #pragma once
 
 #include <memory>
@@ -48,7 +48,7 @@ class pooled {
     std::vector<std::unique_ptr<T>> objects_ ABSL_GUARDED_BY(mutex_);
   };
 
-  // It is never destroyed, since another thread may still be reading when the program exits.
+  // The pool is never destroyed, since another thread may still use it when the program exits.
   static pool& idle() {
     static pool* const only = new pool;
     return *only;

@@ -13,17 +13,17 @@ namespace logchute {
 
 // A default-constructed position lies before the first record of any journal.
 struct journal_position {
-  std::uint64_t journal = 0;  // random, and new when a folder has no segment
+  std::uint64_t journal = 0;  // a random id, chosen anew when the folder has no segment file
   // Rises each time that a collector starts writing. A power cut can lose the newest records, and
   // their ordinals are then used again, but never in the same generation.
   std::uint64_t generation = 0;
-  std::uint64_t ordinal = 0;  // how many records came before it
+  std::uint64_t ordinal = 0;  // how many records came before this position
 
   // Parses the result of text(), and nothing else.
   static std::optional<journal_position> parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 
-  // How many records lie between it and a later position of the same journal.
+  // How many records lie between this position and a later one in the same journal.
   [[nodiscard]] std::uint64_t records_until(const journal_position& later) const {
     return later.ordinal - std::min(later.ordinal, ordinal);
   }

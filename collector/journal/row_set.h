@@ -1,4 +1,4 @@
-// Some rows of a column. A search usually finds none of them, a few, or all.
+// A set of row numbers in a journal column. A search usually matches no rows, a few, or all.
 #pragma once
 
 #include <algorithm>
@@ -29,7 +29,7 @@ class row_set {
   [[nodiscard]] bool is_all() const { return is_all_; }
   [[nodiscard]] bool empty() const { return !is_all_ && rows_.empty(); }
 
-  // Sets flags[row] to 1 for each of its rows, in a column of `count`.
+  // Sets flags[row] to 1 for each row in the set. `count` is the number of rows in the column.
   void mark(char* flags, std::size_t count) const {
     if (is_all_) std::fill_n(flags, count, 1);
     for (const std::uint32_t row : rows_) flags[row] = 1;

@@ -15,7 +15,8 @@ void close_end(std::intptr_t& end) {
   if (end != -1) ::close(static_cast<int>(std::exchange(end, -1)));
 }
 
-// The relay exits if it reads a line from `control`, and starts to copy if `control` is closed.
+// Starts the relay: a shell that exits if it reads a line from `control`. If `control` is closed
+// instead, the relay copies `source` to `target`.
 bool start_relay(int source, standard_stream target, int control) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
@@ -23,7 +24,7 @@ bool start_relay(int source, standard_stream target, int control) {
   if (target == standard_stream::error) {
     ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   }
-  // The relay must not hold the other standard stream open, or its reader would see no end.
+  // The relay must not hold the other standard stream open, or its reader would never see EOF.
   ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   ::posix_spawn_file_actions_adddup2(&actions, control, 3);
   // Put the relay in its own process group, so that Ctrl-C does not reach it.

@@ -27,7 +27,7 @@ struct received_request {
 // limit makes write() fail instead of ending the process. SIGUSR1 and SIGUSR2 do not end it either.
 void catch_requests();
 received_request next_request(std::chrono::nanoseconds timeout);
-// Makes next_request() return now, as if its time had passed. Any thread may call it.
+// Makes next_request() return now, as if it had timed out. Any thread may call this function.
 void cut_wait_short();
 // Sends a request to a process that has called catch_requests(). False if it cannot be reached.
 bool send_request(std::uint32_t process, request_kind what);

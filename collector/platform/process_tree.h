@@ -1,5 +1,5 @@
-// The processes that the command of `run` starts, and the users that they run as.
-// Only Linux can follow them. Elsewhere the tree is always empty, and has no other user.
+// The processes that the command of `logchute run` starts, and the users that they run as. Only
+// Linux can track them. Elsewhere the tree is always empty, and has_run_as() is always false.
 #pragma once
 
 #include <cstdint>
@@ -15,9 +15,9 @@ using user_id = std::uint32_t;
 // All descendants that this process starts from now on. Orphans become this process's children.
 class process_tree {
  public:
-  // If another user creates a queue with the same name as the queue at `queue_path`, the tree's
-  // users are checked at once, so that even a short-lived process is seen. That also wakes
-  // next_request().
+  // If another user creates a queue with the same name as the queue at `queue_path`, the tree at
+  // once notes which users its processes run as, so that even a short-lived process is seen. The
+  // event also wakes next_request() (process.h).
   explicit process_tree(const std::string& queue_path);
   ~process_tree();
 

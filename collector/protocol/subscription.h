@@ -26,8 +26,8 @@ struct url_parameter {
   }
 };
 
-// Applies a path's `own` parameters, and returns the filter that the other parameters give. Throws
-// logchute::error for a parameter that is unknown, has a wrong value, or must not be repeated.
+// Applies the parameters listed in `own`, and builds a filter from all the others. Throws
+// logchute::error if a parameter is unknown, has a wrong value, or is repeated when it may not be.
 criteria parse_parameters(const http::pairs& query, const std::vector<url_parameter>& own);
 
 struct subscription {
@@ -43,7 +43,7 @@ struct subscription {
   bool cursors = false;  // send lines with cursors among the JSON lines
   bool details = false;  // each JSON line also has the record's queue and its text
 
-  // How many matching records to send from history.
+  // How many earlier matching records to send before the new ones.
   [[nodiscard]] std::uint64_t replay_count() const {
     if (!after.empty()) return all;
     return last.value_or(wanted.since_ns ? all : 10);

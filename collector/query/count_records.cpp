@@ -9,7 +9,7 @@
 namespace logchute {
 namespace {
 
-// `weights` is as in read_step.
+// `weights` says how many records each entry stands for. If it is empty, each entry counts once.
 void count_entries(std::string_view bytes, std::span<const std::uint32_t> weights,
                    const filter& matching, record_counter& into) {
   search_scope::end_step();
@@ -45,7 +45,7 @@ std::string count_stored(const std::string& folder, const history::snapshot& rec
     const cursor read = count_records(journal, matching, into);
     note = journal_shortfall(
         journal.index(), {.wanted = {.since_ns = matching.since_ns()}, .last = subscription::all});
-    // The reader passes over what is older than the filter's times.
+    // The reader skips records older than the filter's start, so take the ranges from the index.
     for (const auto& each : journal.index().ranges()) {
       first_counted.try_emplace(each.last.queue, each.last.range_seq);
       counted.advance(position::at(each.last.queue, each.last.next_seq));
@@ -58,8 +58,8 @@ std::string count_stored(const std::string& folder, const history::snapshot& rec
   }
   expander expand;
   for (const record_batch_ptr& each : recent.record_batches) {
-    // The journal had the records from `first` to before `next`. History has earlier ones too if a
-    // reload added the journal.
+    // Records in [first, next) were counted from the journal. The batches in memory may also hold
+    // earlier records, if a reload added the journal while the collector was running.
     const position* reached = counted.find(each->queue_identity);
     const std::uint64_t first = first_counted[each->queue_identity];
     const std::uint64_t next = reached != nullptr ? reached->least() : 0;

@@ -1,4 +1,4 @@
-// The unit that an outbox holds: a reference to consecutive entries of one priority.
+// A reference to consecutive entries of one priority, in a subscriber's outbox (its send queue).
 #pragma once
 
 #include <algorithm>
@@ -22,7 +22,7 @@ struct entry_run {
   [[nodiscard]] std::uint64_t first_seq() const { return load<entry_header>(bytes.data()).order; }
 };
 
-// How many records an entry stands for: one, or the count of a loss notice.
+// How many records an entry stands for: 1, or for a loss notice the number of lost records.
 inline std::uint64_t records_in(const record& item) {
   return std::max<std::uint64_t>(item.lost, 1);
 }

@@ -64,7 +64,7 @@ void history::skip(const record_batch& gap) {
 history::snapshot history::take_snapshot(bool with_batches) const {
   snapshot result{start_, end_};
   if (with_batches) result.record_batches.assign(record_batches_.begin(), record_batches_.end());
-  // The clock may have been set back, so a dropped record may be later than the oldest one here.
+  // If the clock was set back, a dropped record may have a later time than the oldest kept record.
   if (!record_batches_.empty() && latest_dropped_ns_ != INT64_MAX) {
     result.complete_since_ns =
         std::max(first_time_in(*record_batches_.front()), latest_dropped_ns_ + 1);

@@ -1,4 +1,4 @@
-// Measures the memory of the record batches that the streams keep alive.
+// Measures the memory of the record batches that are kept for subscribers.
 #pragma once
 
 #include <atomic>
@@ -9,10 +9,10 @@
 
 namespace logchute {
 
-// The bytes that a batch costs. The overhead matters: slow traffic makes a batch for each record.
+// A batch's memory plus a fixed overhead, which matters when each batch holds only one record.
 inline std::uint64_t weight_of(const record_batch& records) { return records.memory() + 256; }
 
-// Counts each batch once, however many outboxes share it.
+// Counts each batch once, however many subscribers share it.
 class memory_meter {
  public:
   // Returns a pointer to the same batch, which is counted until the last copy of that pointer is

@@ -20,7 +20,7 @@ struct count_request {
   std::chrono::nanoseconds every{};  // the length of an interval, or 0 for no intervals
   std::int32_t utc_offset = 0;       // in seconds; the time zone that intervals align to
   std::uint64_t memory = 32 * MiB;
-  // Among the counters of a process that set this, only one at a time may use more than 2 MiB.
+  // Of all counters in this process that have this flag, only one at a time may exceed 2 MiB.
   bool shares_memory = false;
 
   // These take text that a user has typed, and throw logchute::error if it is wrong.
@@ -30,20 +30,20 @@ struct count_request {
 
 // One group. Its views are valid until the counter changes.
 struct count_row {
-  std::int64_t start_ns = 0;                 // of its interval
+  std::int64_t start_ns = 0;                 // the start of the group's interval
   std::vector<std::optional<field>> values;  // one for each key; nothing if the records lack it
   std::uint64_t count = 0;
   std::string_view source;  // "FILE:LINE" of the log call, if a key is "template" and it is known
 };
 
-// When its memory is full, the counter forgets the smaller half of the groups. So a large group is
-// always in the result, however late it appears. For one thread at a time.
+// When its memory is full, the counter drops the half of the groups with the lowest counts. So a
+// large group is always in the result, however late it appears. For one thread at a time.
 class record_counter {
  public:
   struct totals {
     std::uint64_t records = 0;
-    std::uint64_t lost = 0;       // the sum of the loss notices, which are not records
-    std::uint64_t forgotten = 0;  // the records of forgotten groups, which are in no row
+    std::uint64_t lost = 0;       // records reported as lost; not included in `records`
+    std::uint64_t forgotten = 0;  // the records of dropped groups, which are in no row
     std::uint64_t error = 0;      // a row's count is too low by at most this
   };
 
@@ -55,8 +55,8 @@ class record_counter {
   // Counts the record `count` times.
   void add(const record& item, std::uint64_t count = 1);
   void add_lost(std::uint64_t count) { total_.lost += count; }
-  // One counter can add up others that have the same request, even from other processes.
-  // add_saved() throws logchute::error if the bytes are not what save() returned.
+  // add_saved() adds the counts that save() returned for a counter with the same request, even in
+  // another process. It throws logchute::error if the bytes did not come from save().
   [[nodiscard]] std::string save() const;
   void add_saved(std::string_view saved);
 

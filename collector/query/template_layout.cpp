@@ -5,7 +5,7 @@
 namespace logchute {
 namespace {
 
-// The extras (optional parts of an entry) that formatting gives to each call of this site.
+// Returns the extras (optional parts of an entry) that every record of this log statement gets.
 std::string extras_of(const detail::defined_call& call) {
   detail::entry_template layout;
   layout.prepare(call);

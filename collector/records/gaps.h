@@ -1,13 +1,12 @@
-// Builds the loss notice that an output writes when it finds records missing.
+// Builds a loss notice: the entry that an output writes in place of records that are missing.
 #pragma once
 
 #include "shared/record/record.h"
 
 namespace logchute {
 
-// The notice for `count` records lost just before these entries. It takes the time of the first
-// entry, so that it sorts where the records belonged, and is the same if written again after a
-// crash.
+// Returns the notice for `count` records lost just before these entries. The notice has the first
+// entry's time, so it sorts in the right place, and is identical if rewritten after a crash.
 inline loss_body loss_before(std::string_view plain_entries, std::uint64_t count) {
   const entries rest(plain_entries);
   if (rest.empty()) return loss_now(count);

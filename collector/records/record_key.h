@@ -9,8 +9,8 @@
 
 namespace logchute {
 
-// `thread`, `pid`, `file` and `line` are the record's own values. Any other key is a field, by the
-// name that it has in JSON. "fields.NAME" is always a field, and so are `file` and `line` in a
+// `thread`, `pid`, `file` and `line` name built-in values of a record. Any other key names a field,
+// spelled as in the JSON output. "fields.NAME" always names a field. So do `file` and `line` in a
 // record that has no source line.
 class record_key {
  public:
@@ -25,7 +25,7 @@ class record_key {
   [[nodiscard]] bool is_file() const { return kind_ == kind::file; }
   // Whether the key means a field in this record, and not a value of its header or source line.
   [[nodiscard]] bool means_field_in(const record& item) const;
-  // Whether the key's value can depend on a field of this name. "id_2" may be a second "id".
+  // Whether the key may refer to a field of this name. The key "id_2" may mean a second "id".
   [[nodiscard]] bool may_be(std::string_view name) const {
     return may_be_repeat_ ? name.starts_with(start_of_name()) : name == field_name_;
   }
@@ -40,7 +40,7 @@ class record_key {
   std::string text_;
   std::string field_name_;
   kind kind_ = kind::field;
-  bool may_be_repeat_;  // it has the form NAME_2, which JSON gives to a repeated name
+  bool may_be_repeat_;  // the key looks like NAME_2, the JSON name of a repeated field
 };
 
 }  // namespace logchute

@@ -1,4 +1,3 @@
-// Reads the command's two pipes, and appends each line to the queue under the command's name.
 #include "collector/run/output_capture.h"
 
 #include <absl/time/clock.h>
@@ -25,7 +24,7 @@ class output_capture::stream {
         lines_([this](std::string_view line) ABSL_NO_THREAD_SAFETY_ANALYSIS { log(line); },
                [this]()
                    ABSL_NO_THREAD_SAFETY_ANALYSIS { return writer_->longest_message(logger()); }),
-        // With `--file -`, a copy would repeat each line, and break up the records around it.
+        // `--file -` already prints each line. A copy would repeat it, and split other records.
         copies_(!is_output() || std::ranges::count(options.files, "-", &file_options::path) == 0) {}
 
   [[nodiscard]] std::intptr_t writing_end() const { return pipe_.writing_end(); }
@@ -43,7 +42,7 @@ class output_capture::stream {
     try {
       while (log_and_copy()) pipe_.wait();
     } catch (const platform::no_listener&) {
-      flush();  // the command now meets a closed pipe, as it would have without the capture
+      flush();  // the command's next write will fail, as it would without the capture
     }
     const platform::mutex_lock lock(mutex_);
     pipe_.close();
@@ -96,7 +95,7 @@ class output_capture::stream {
     lines_.finish();
   }
 
-  // Reads once, logs the lines, and copies the bytes on. Returns false when the stream is finished.
+  // Reads once, logs the lines, and copies the bytes to our own stream. Returns false at the end.
   bool log_and_copy() {
     platform::mutex_lock lock(mutex_);
     read_and_log();

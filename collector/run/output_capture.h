@@ -17,8 +17,8 @@ namespace logchute {
 
 class output_capture {
  public:
-  // Makes the pipes, and opens the queue as a writer. Throws logchute::error. This starts helper
-  // processes, so construct it before any process_tree, which would count them as the command's.
+  // Makes the pipes, and opens the queue as a writer. Throws logchute::error. Call it before making
+  // a process_tree, which would count the helper processes started here as part of the command.
   explicit output_capture(const collector_options& options);
   output_capture(const output_capture&) = delete;
   output_capture& operator=(const output_capture&) = delete;

@@ -1,4 +1,3 @@
-// Names, locks, drains and deletes the queues that `run` makes.
 #include "collector/run/run_queue.h"
 
 #include <fmt/format.h>
@@ -14,8 +13,8 @@
 namespace logchute {
 namespace {
 
-// Returns the name of a run's queue. The default file and journal use it too, so it must be a valid
-// file name on every system.
+// Returns the name of a run's queue. The default log file and journal get the same name, so it must
+// be a valid file name on every system.
 std::string run_queue_name(const std::string& program, std::uint64_t digest) {
   std::string stem = printable(to_utf8(to_path(program).stem()).substr(0, 32));
   std::ranges::replace_if(
@@ -72,7 +71,7 @@ void run_queue::clean_up() const {
   const collector_options& options = wanted_.queues.front();
   // Delete the journal first, since the lock that guards it is in the queue's file.
   if (options.default_journal) remove_journal_if_sent(options);
-  // A later run finds other users' queues through our queue, so ours must stay as long as they do.
+  // A later run finds other users' queues through our queue, so delete ours only after theirs.
   if (other_users_queues(options).remove() && remove_if_unused(options)) return;
   report(options.name.label() +
          " still has writers or records; the next run of this command line will collect them");

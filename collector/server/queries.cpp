@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::uint64_t most_search_records = 1000;
 constexpr std::uint64_t most_message_bytes = 4 * MiB;
-// The limit on an answer, unless one record is larger.
+// The size limit of a search's answer. A single record may exceed it.
 constexpr std::size_t most_search_bytes = 16 * MiB;
 constexpr std::size_t most_crash_reports = 100;
 
@@ -192,8 +192,8 @@ query_runner::query coverage_query(const http::pairs& parameters) {
 
 query_runner::query crash_query(std::string latest) {
   return [latest = std::move(latest)](stored_records& stored) {
-    // The key is the time and the writer, since the collector's list and the stored records may
-    // both have the same death.
+    // The key is the time and the writer's id. This removes duplicates, since one crash may be both
+    // in `latest` and in the stored records.
     std::map<std::pair<std::int64_t, std::uint32_t>, std::string> found;
     bool more = false;
     const auto add = [&](std::uint64_t /*queue*/, const entry& each, const record& /*item*/) {

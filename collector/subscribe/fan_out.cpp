@@ -19,7 +19,7 @@ void fan_out::offer(record_batch_ptr records, const std::shared_ptr<const subscr
     if (each->with_outbox([](outbox& box) { return box.is_behind(high); })) continue;
     const auto runs = select(classified, *each);
     runs ? each->offer(*runs, end, now, hub_.host().may_wait) : each->fall_behind();
-    if (each->wanted().part) hub_.enforce_memory_limit(now);  // each part is a new copy
+    if (each->wanted().part) hub_.enforce_memory_limit(now);  // a byte range is a new copy
   }
 }
 
@@ -35,7 +35,7 @@ void fan_out::prepare_searches(const subscriber_list& all) {
   if (prefixes.size() > 1) prefilter_.emplace(std::move(prefixes));
 }
 
-// Returns nothing if the subscriber's search takes too long, since all the others wait meanwhile.
+// Returns nothing if this subscriber's search takes too long, since it delays all subscribers.
 std::optional<std::span<const entry_run>> fan_out::select(classified_batch& records,
                                                           subscriber& target) {
   using std::chrono::steady_clock;

@@ -17,9 +17,9 @@ namespace logchute {
 // Safe to share between threads.
 class search_scheduler {
  public:
-  // One thread's right to search. The constructor waits for the threads that asked earlier. While a
-  // turn lives, the thread's searches let the others run from time to time, and throw
-  // search_abandoned once `stopped` is true.
+  // One thread's right to search. The constructor waits for the threads that asked earlier. While
+  // this object exists, the thread's searches pause from time to time to let other threads search,
+  // and throw search_abandoned once `stopped` is true.
   class turn {
    public:
     turn(search_scheduler& owner, const std::atomic<bool>& stopped);
@@ -37,7 +37,7 @@ class search_scheduler {
     search_scope scope_;
   };
 
-  // About how much memory the running searches keep alive. History may have dropped those records.
+  // Roughly the memory of the records being searched, which history (a cache) may have dropped.
   [[nodiscard]] std::uint64_t held_bytes() const;
 
  private:

@@ -1,4 +1,5 @@
-// The records that a collector holds at one moment, for a query that has an end, such as a count.
+// The records that a collector holds at one moment, for a one-time query such as a count. They are
+// in history (the recent records in memory), and in the journal on disk if there is one.
 #pragma once
 
 #include <memory>
@@ -24,7 +25,7 @@ class stored_records {
       : recent_(std::move(recent)), journal_(std::move(journal)) {}
 
   [[nodiscard]] bool has_journal() const { return journal_ != nullptr; }
-  // For the user: why a journal is not used although there is one. Otherwise it is empty.
+  // A message for the user if there is a journal but it cannot be used. Otherwise empty.
   [[nodiscard]] const std::string& note() const { return note_; }
   // A subscription from this cursor gets the records that came later.
   [[nodiscard]] const cursor& end() const { return recent_.end; }
@@ -37,7 +38,7 @@ class stored_records {
 
   // The earliest and the latest time of a record. Nothing if there are no records.
   std::optional<std::pair<std::int64_t, std::int64_t>> times();
-  // Visits the matches in order, from a place or from the oldest record.
+  // Visits the matches in order, starting at `first`, or at the oldest record.
   void read_from(const std::optional<position>& first, const filter& matching, visitor visit);
   // Visits the last `count` matches before a place, in order. Returns false if there are fewer.
   bool read_before(const std::optional<position>& place, std::uint64_t count,
