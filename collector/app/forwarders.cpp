@@ -61,7 +61,7 @@ class forwarders::forwarder {
 
   const forward_options options;
   const std::string folder;
-  // True once a reload has removed this forwarder. It still sends the earlier records.
+  // True once a reload has removed this forwarder. It still sends the records from before then.
   std::atomic<bool> removed = false;
 
  private:
@@ -144,10 +144,9 @@ forwarders::forwarder_change forwarders::prepare(const collector_options& wanted
   return {std::move(next), wanted.default_journal};
 }
 
-// Whether a forwarder in `wanted` will send the records that `leaving` has not sent. That is true
-// of a forwarder with the same name. It is also true of a new forwarder with the same kind and
-// filter, as after a URL was corrected, because a new forwarder starts at the journal's oldest
-// record.
+// Whether a forwarder in `wanted` will send the records that `leaving` has not sent. A forwarder
+// with the same name will. So will a new forwarder with the same kind and filter (for example after
+// a URL was corrected), because a new forwarder starts at the journal's oldest record.
 bool forwarders::is_replaced(const forwarder& leaving, const list& wanted) const {
   const auto job_of = [](const forwarder& which) {
     const forward_options& its = which.options;
@@ -256,7 +255,7 @@ void remove_journal_if_sent(const collector_options& options) try {
   const std::string& folder = options.journal.path;
   const auto done = [&](const forward_options& each) { return has_sent_all(each.name, folder); };
   if (!std::ranges::all_of(options.forwarders, done)) return;
-  // Delete the records first. If only the progress files were gone, they would be sent again.
+  // Delete the records first. Records left without the progress files would be sent again.
   for (const segment& each : journal_files(folder).segments) platform::remove_file(each.path);
   std::error_code ignored;
   std::filesystem::remove_all(os_path(folder), ignored);

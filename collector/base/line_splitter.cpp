@@ -1,4 +1,3 @@
-// Gathers a line from pieces, and keeps only as much of it as the queue can take.
 #include "collector/base/line_splitter.h"
 
 #include "shared/record/cut_marker.h"

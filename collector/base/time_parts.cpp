@@ -46,8 +46,8 @@ time_parts::span with_fraction(time_parts::span whole, const std::string& digits
   return whole;
 }
 
-// Each read_*() takes one part from the start of the text. If it returns false, the reader may have
-// been changed, so read() tries each on a copy.
+// Each read_*() takes one part from the start of the text. A call that returns false may still have
+// changed the reader, so read_part() tries each function on a copy.
 class time_reader {
  public:
   explicit time_reader(std::string_view text) : rest_(text.data(), text.size()) {}
@@ -109,8 +109,7 @@ class time_reader {
                     with_fraction({absl::Seconds(seconds), absl::Seconds(1)}, fraction));
   }
 
-  // Reads a date such as 2027-01-02, 27-01-02, 2027/01/02 or 20270102, and any "T" and time after
-  // it.
+  // Reads a date such as 2027-01-02, 27-01-02, 2027/01/02 or 20270102, then any "T" and time.
   bool read_numeric_date() {
     static const RE2 dashes(R"((\d{4}|\d\d)-(\d\d?)-(\d\d?))");
     static const RE2 slashes(R"((\d{4})/(\d\d?)/(\d\d?))");
@@ -230,8 +229,8 @@ class time_reader {
     }
   }
 
-  // Adds a term such as "2 hours". Months and years are allowed here, although a duration refuses
-  // them, because the calendar gives their length.
+  // Adds a term such as "2 hours". Months and years have no fixed length, so they are counted in
+  // `months`, and the calendar later gives their length.
   static bool add_term(const std::string& count, const std::string& unit, absl::Duration& length,
                        int& months) {
     static const RE2 calendar_unit("(?i)mo|months?|(y|yrs?|years?)");

@@ -14,7 +14,7 @@
 
 namespace logchute {
 
-// How to reach a collector on TCP, if not the local one.
+// How to reach a collector over TCP. If `where` is not set, the local collector is used.
 struct remote_options {
   void add_to(option_set& target);
 
@@ -24,7 +24,7 @@ struct remote_options {
   std::string authorities_file;
 };
 
-// The collector is not there, or no longer is. Unlike other errors, a retry may cure this one.
+// No collector answers, or the connection was lost. Unlike with other errors, a retry may succeed.
 class unreachable : public error {
  public:
   using error::error;
@@ -69,13 +69,13 @@ class connection {
   bool unseen_input_ = false;  // the start of the body came with the head
 };
 
-// Where a program that cannot use the local stream, such as a browser, reaches the collector.
+// The loopback address and token for programs that cannot use the local socket, such as a browser.
 struct loopback_access {
   address where;
   std::string token;
 };
 
-// Has the queue's collector listen on loopback from now on. Throws what `connection` does.
+// Asks the queue's collector to listen on loopback from now on. Throws as `connection` does.
 loopback_access open_loopback(const queue_name& queue, std::chrono::nanoseconds timeout);
 
 // Returns the collector's status document, or null if no collector answers in time.

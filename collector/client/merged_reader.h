@@ -8,7 +8,7 @@
 namespace logchute {
 
 // Each source is read on its own thread, but the handlers are called on the caller's thread. There
-// is one handler for each source, and the first handler's on_pause() stands for all.
+// is one handler for each source, but only the first handler's on_pause() is called.
 //
 // The records of one source keep their order. A source that does not answer delays the others by
 // two seconds at most, and one that fails is reported. Returns false if any source failed.

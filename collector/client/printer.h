@@ -21,12 +21,12 @@ struct print_options {
 
 class printer {
  public:
-  // write() must lead to standard output.
+  // `write` must write to standard output.
   printer(const print_options& options, output::write_callback write);
   printer(const printer&) = delete;
   printer& operator=(const printer&) = delete;
 
-  // If there is an `origin`, each record says that it came from there.
+  // If `origin` is not empty, each record is labelled with it, as the name of its source.
   void print(std::uint64_t queue_identity, std::string_view plain_entries,
              std::string_view origin = {});
   // Prints the line "--", except in JSON.
@@ -45,7 +45,7 @@ class printer {
   void print_colored(std::string_view text, std::string_view color);
 
   const print_options options_;
-  const bool terminal_;  // then control bytes are escaped, and records that come late are labelled
+  const bool terminal_;  // if true, escapes control bytes and labels out-of-order records
   const bool color_;
   std::optional<line_pattern> line_pattern_;
   renderer renderer_;

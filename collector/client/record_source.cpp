@@ -19,7 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Reads from a collector. If none runs at the start, it first reads what waits in the queue.
+// Reads from a collector. If none runs at the start, first reads the records waiting in the queue.
 struct follower {
   const record_source& source;
   subscription& request;
@@ -31,7 +31,7 @@ struct follower {
 
   void run() {
     request.frames = true;
-    // Retry a local socket often. That is cheap, and fewer records can leave history meanwhile.
+    // Retry a local socket often. It is cheap, and the collector evicts fewer records meanwhile.
     const auto longest_delay = source.remote.where ? 2000ms : 200ms;
     for (auto delay = 10ms;; delay = std::min(2 * delay, longest_delay)) {
       const auto until_ns = request.wanted.until_ns;
@@ -85,9 +85,9 @@ struct follower {
     }
   }
 
-  // Handles a failure to reach the collector. If the first attempt at a local collector has failed,
-  // it reads the queue instead. Otherwise it throws on the first and the last attempt, and reports
-  // any other outage once.
+  // Handles a failure to reach the collector. If the first attempt at a local collector failed,
+  // reads the queue instead. Otherwise throws on the first and the last attempt, and reports any
+  // other outage once.
   void without_collector(const unreachable& why, bool last_attempt) {
     const bool look_in_queue = first_attempt && !source.remote.where;
     if (!look_in_queue && (first_attempt || last_attempt)) throw why;
@@ -142,7 +142,7 @@ void download(const record_source& from, const http::request& request, std::stri
 }
 
 // The answer starts with spaces, which show that the collector is still counting. A line of JSON
-// follows, and then the saved counter.
+// follows, and then the serialised record_counter.
 void read_counts(connection& answer, record_counter& into, const record_handler& to) {
   std::string_view body;
   std::size_t line_end = 0;

@@ -13,7 +13,7 @@ class source_list {
   // Adds the options of a record_source, of which --queue, --journal and --connect may be repeated.
   void add_to(option_set& target);
 
-  // Each source once, or the default queue if none was named. Warns of options with no effect.
+  // Returns each source once, or the default queue if none was named. Warns of unused options.
   [[nodiscard]] std::vector<record_source> sources() const;
 
  private:

@@ -1,4 +1,4 @@
-// `logchute crashes`: lists the writers that ended badly, or prints the report of one.
+// `logchute crashes`: lists the logging processes that ended abnormally, or prints one's report.
 #include <fmt/format.h>
 
 #include <map>
@@ -127,8 +127,8 @@ class crashes_command {
     style == format::json ? report.print_json(out) : report.print(out);
   }
 
-  // The ends that were found. The key is the time and the writer's id, since a collector may send
-  // one end twice. The value is a row of the list or, if a pid was given, the record's entry.
+  // The crashes found. The key is the time and the writer's id, since a collector may send one
+  // crash twice. The value is a row of the list or, if a pid was given, the encoded record.
   std::map<std::pair<std::int64_t, layout::owner_id>, std::string> found_;
   bool saw_summary_ = false;
 };

@@ -1,4 +1,4 @@
-// `logchute resend`: sends again the records that a backend refused and a forwarder set aside.
+// `logchute resend`: resends the records that a log server refused and a forwarder saved in a file.
 #include "collector/forward/resend.h"
 
 #include <fmt/format.h>

@@ -30,7 +30,7 @@ int show(const show_arguments& arguments) {
     source.read_message(*seq, part, platform::write_output);
     return 0;
   }
-  std::string message;  // whole, since a piece may end within a character
+  std::string message;  // collected first, since a piece may end within a UTF-8 character
   source.read_message(*seq, part, [&](std::string_view piece) { message += piece; });
   output out(platform::write_output);
   escape_for_terminal(message, out);

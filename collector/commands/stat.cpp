@@ -92,7 +92,7 @@ struct stat_command {
     while (healthy && watch && wait_a_second()) {
       try {
         healthy = show(past);
-        // Keep watching, since the queue may be created again.
+        // Keep watching after the queue is removed, since it may be created again.
       } catch (const no_such_queue& removed) {
         if (check) throw;
         if (as_json) {

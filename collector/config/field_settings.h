@@ -9,8 +9,8 @@ namespace logchute {
 
 void add_field_options(option_set& target, field_rules& rules);
 
-// A forwarder drops the same fields again, since the journal may hold records from before the rule.
-// The label service.name is also its default for OTLP's attribute of that name.
+// Makes the forwarder drop the same fields, since the journal may hold records older than the rule.
+// A label called service.name becomes the forwarder's default for that OTLP attribute.
 void apply_field_rules(const field_rules& rules, forward_options& forwarder);
 
 }  // namespace logchute

@@ -63,7 +63,7 @@ std::string default_journal_of(const queue_name& queue) {
   std::string name = queue.stem();
   // Queues in different folders may have the same file name, so the path is hashed in.
   if (platform::has_path_separator(queue.name)) name += fmt::format("-{:016x}", hash(queue.path));
-  // The path must come out the same at a reload, when its folders have been created.
+  // The result must be the same at a configuration reload, when the folders already exist.
   return to_utf8(to_path(canonical_path(platform::state_folder())) / "journal" / to_path(name));
 }
 

@@ -8,7 +8,7 @@
 namespace logchute {
 
 // `flags` holds the parsed --forward-* settings of `given`. `outer` lists all options of a queue,
-// so that one placed in a [[forward]] table gets a helpful error.
+// so that a queue option that is misplaced in a [[forward]] table gets a helpful error.
 std::vector<forward_options> forwarders_from(const section& given, const forward_options& flags,
                                              const option_set& outer, diagnostics& found);
 

@@ -1,5 +1,5 @@
-// Prints floats for specs such as "{:.2f}", ten times faster than a general method, with the same
-// digits.
+// Prints floats for specs such as "{:.2f}". It gives the same digits as a general method, and is
+// ten times faster.
 #pragma once
 
 #include <absl/numeric/int128.h>

@@ -5,8 +5,8 @@
 namespace logchute {
 namespace {
 
-// A search first reads one page, which is enough in a draft. Later reads are larger than most
-// chunks.
+// A search for a chunk first reads one page, which is enough for the draft file's small chunks.
+// Later reads are larger than most chunks.
 constexpr std::uint64_t first_window = 4 * KiB;
 constexpr std::uint64_t later_window = 64 * KiB;
 

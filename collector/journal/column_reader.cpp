@@ -19,8 +19,8 @@ std::size_t column_reader::workspace::memory() const {
   return total;
 }
 
-// The limit on memory allows for the worst valid case, a text of one-digit words. Decoding each
-// word takes a few numbers and views.
+// The memory limit allows for the worst valid case: a text made of one-digit words, each of which
+// needs a few integers and string views when it is decoded.
 column_reader::column_reader(frame_source frames, std::size_t directory_size,
                              std::size_t chunk_size)
     : frames_(std::move(frames)),

@@ -1,5 +1,5 @@
-// Reads the directory and the frames of a chunk (column_format.h). A frame is read from the file
-// only when a column is asked for its values.
+// Reads the zstd frames of a journal chunk (column_format.h). The first frame, the *directory*,
+// describes the columns. Any other frame is read only when a column's values are needed.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ using frame_source = std::function<void(std::uint64_t offset, std::size_t size, 
 // The bytes must outlive the result.
 frame_source frames_in(std::string_view bytes);
 
-// The bytes of one column: its byte planes, or a text. Call column_reader::open() to get them.
+// One column's text, or its numbers split into byte planes. column_reader::open() gives the bytes.
 struct stored_bytes {
   const char* data;  // null until the frame has been decompressed
   std::size_t size;
@@ -30,15 +30,15 @@ struct stored_bytes {
 template <class Column>
 struct earlier_columns {
   std::vector<Column*> columns;
-  // With all columns' values numbered in one sequence: where each column starts, then the total.
+  // The index of each column's first value if all columns were joined, and then the total count.
   std::vector<std::size_t> starts{0};
 };
 class stored_numbers;
 class stored_texts;
 
-// The input need not be trusted: the reader throws damaged_columns if it is invalid. Its memory is
-// bounded by a multiple of `chunk_size`, the size that the chunk's header gives for its records.
-// All views and all that it allocates stay valid as long as the reader.
+// The input need not be trusted: the reader throws damaged_columns if the input is invalid. Memory
+// use is bounded by a multiple of `chunk_size`, the records' size according to the chunk's header.
+// All returned views and allocations stay valid as long as the reader exists.
 class column_reader {
  public:
   column_reader(frame_source frames, std::size_t directory_size, std::size_t chunk_size);

@@ -22,8 +22,8 @@ std::optional<std::uint64_t> scale_exactly(double value, std::size_t decimals, b
                                                                   : std::nullopt;
 }
 
-// The nearest double to the first `digits` significant digits of the value. Nothing for the values
-// that need exact arithmetic: those near a tie, and very large or very small ones.
+// Rounds the value to `digits` significant digits, and returns the nearest double. Returns nothing
+// if that needs exact arithmetic: near a rounding tie, or for a very large or very small value.
 std::optional<double> round_to_digits(double value, std::size_t digits) {
   if (digits > 12) return {};
   const double size = std::abs(value);

@@ -1,4 +1,5 @@
-// The files of a journal. Nothing else in its folder is ever touched.
+// The files of a journal: segments, which are long-term files of records, and one draft file, which
+// has the newest records. Nothing else in the folder is ever touched.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,7 @@ struct segment {
   std::string path;
 
   static segment starting_at(const std::string& folder, const journal_position& start);
-  // Null if it has been deleted.
+  // Returns null if the file has been deleted.
   [[nodiscard]] std::shared_ptr<chunk_file> open() const;
 };
 

@@ -11,7 +11,7 @@ namespace logchute {
 class option_set;
 
 struct journal_options {
-  std::string path;  // of its folder; empty for no journal
+  std::string path;  // the journal's folder; empty for no journal
   std::uint64_t limit = GiB;
 
   bool operator==(const journal_options&) const = default;

@@ -3,7 +3,6 @@
 namespace logchute {
 namespace {
 
-// Removes the records before `position` from the run.
 void drop_front(journal_run& run, const journal_position& position) {
   const record_batch& all = *run.records;
   entries rest(all.bytes.view());
@@ -17,7 +16,7 @@ void drop_front(journal_run& run, const journal_position& position) {
 
 }  // namespace
 
-// The next chunk of the open file, if it starts exactly at the position.
+// Returns the next chunk of the open file, if that chunk starts exactly at position_.
 std::optional<chunk> journal_reader::follow() {
   if (!file_) return {};
   if (offset_ >= file_->size()) file_->refresh();
@@ -25,7 +24,7 @@ std::optional<chunk> journal_reader::follow() {
   return found && found->start() == position_ ? found : std::nullopt;
 }
 
-// The first chunk that ends after the position.
+// Searches the journal's files for the first chunk that ends after position_.
 std::optional<chunk> journal_reader::locate() {
   file_.reset();
   const journal_files files(folder_);
@@ -63,7 +62,7 @@ std::optional<chunk> journal_reader::locate() {
 std::optional<reached_chunk> journal_reader::peek() {
   std::optional<chunk> found = follow();
   if (!found) found = locate();
-  // A listing may miss a segment that is made meanwhile and still show a later one, so look twice.
+  // A folder listing may miss a new segment file and still show a later one. So on a gap, retry.
   if (found && found->ordinal > position_.ordinal) found = locate();
   if (!found) return {};
   return reached_chunk{file_, *found, position_, trimmed_};

@@ -12,8 +12,8 @@ constexpr std::uint64_t smallest_segment = 64 * KiB;
 // its records, so the segment that gets them is synced before the draft is replaced.
 constexpr std::chrono::seconds settled_draft{5};
 
-// The space that a journal for forwarders tries to leave free, for their progress files and for
-// other programs.
+// The disk space to leave free, if the journal exists only for forwarders (which send its records
+// to log servers). The space is for the forwarders' progress files and for other programs.
 std::uint64_t headroom_on(const disk_space& disk) { return std::min(disk.capacity / 4, 64 * MiB); }
 
 }  // namespace
@@ -135,12 +135,12 @@ void journal_writer::note_end(const chunk_header& last) {
 // Writing ----------------------------------------------------------------------------------------
 
 void journal_writer::add(const record_span& more) {
-  // A chunk may be half as large again as usual. Most bursts then fit in one chunk, and leave no
-  // short remainder for the draft file.
+  // A chunk may be 1.5 times the usual size. Most bursts then fit in one chunk, and leave no short
+  // remainder for the draft file.
   const std::size_t largest_chunk = limits_.chunk * 3 / 2;
   if (!generation_begun_) {
-    // Sync a new generation before any reader sees it. Otherwise a power cut could undo it, and its
-    // number would be used twice.
+    // Each writer starts a new generation of positions. Sync its first chunk before readers see it,
+    // or a power cut could lose the chunk, and the generation number would be used twice.
     ++state_.end.generation;
     gather(more, state_.end, largest_chunk);
     seal();
@@ -193,7 +193,6 @@ record_span journal_writer::gather(record_span more, journal_position at, std::s
   return newest;
 }
 
-// Encodes the records as one chunk, into encoded_.
 chunk_header journal_writer::encode(chunk_builder& records, const journal_position& at) {
   const std::uint64_t ordinals = records.ordinals();
   encoded_.clear();
@@ -251,7 +250,7 @@ void journal_writer::start_segment(const journal_position& at) {
   segments_.push_back({next, 0});
 }
 
-// Room is made a segment at a time, so a segment is a small part of what the journal can hold.
+// Only whole segments are deleted, so a segment must be a small part of the journal's capacity.
 std::uint64_t journal_writer::segment_size() const {
   std::uint64_t most = options_.limit;
   if (only_for_forwarders()) {
@@ -283,8 +282,7 @@ bool journal_writer::oldest_is_sent() const {
   return !last || readers_->may_drop_before(last->end());
 }
 
-// Throws if `size` bytes could never fit. Waiting for that much room would stop forwarding for
-// ever.
+// Throws if `size` bytes could never fit, since waiting for room would then block all forwarding.
 void journal_writer::check_disk_could_hold(std::uint64_t size) const {
   if (!only_for_forwarders()) return;
   if (const disk_space disk(options_.path); size > disk.capacity - headroom_on(disk)) {
@@ -318,9 +316,8 @@ bool journal_writer::drop_sent(std::uint64_t coming, const journal_position& uns
   return segments_size_ != size_before;
 }
 
-// Deletes the oldest segment. If it is the only one, this first starts an empty segment at
-// `unsealed`, the next chunk's position, so that a file name keeps the journal's identity and
-// place.
+// Deletes the oldest segment. If it is the only one, first starts an empty segment at `unsealed`,
+// the next chunk's position. That file's name preserves the journal's id and position.
 void journal_writer::drop_oldest(const journal_position& unsealed) {
   if (segments_.size() == 1) start_segment(unsealed);
   if (segments_.size() > 1) {

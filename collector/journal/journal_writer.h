@@ -1,7 +1,8 @@
 // Appends records to a journal, and keeps it under its limit.
 //
-// Files are only appended to, and never after an incomplete chunk. Small batches go to the draft
-// first. Once the draft has enough to compress well, it is *sealed*: written as a segment's chunk.
+// Files are only appended to, and never after an incomplete chunk (a compressed group of records).
+// Small batches go to the *draft* file first. Once it has enough records to compress well, they are
+// *sealed*: written as one chunk to a *segment*, which is a long-term file of the journal.
 #pragma once
 
 #include <chrono>
@@ -19,8 +20,8 @@ namespace logchute {
 
 class journal_writer {
  public:
-  // Thrown for a record that is larger than the whole disk, if the journal is only for forwarders.
-  // Nothing of it has been written, and the writer can still be used.
+  // Thrown for a record larger than the whole disk, if the journal exists only to forward records.
+  // No part of the record has been written, and the writer can still be used.
   class larger_than_disk : public error {
    public:
     using error::error;
@@ -52,7 +53,6 @@ class journal_writer {
   [[nodiscard]] const journal_progress::journal_state& state() const { return state_; }
 
  private:
-  // A file that is open for more chunks.
   class open_file {
    public:
     explicit open_file(std::string path);
@@ -112,7 +112,7 @@ class journal_writer {
 
   std::deque<kept_segment> segments_;
   std::uint64_t segments_size_ = 0;
-  std::optional<open_file> newest_;  // the last of segments_, if it can take more
+  std::optional<open_file> newest_;  // the last of segments_, if chunks can be appended to it
   std::optional<open_file> draft_;
 
   // The records that are not yet sealed. After commit(), the draft has them all.

@@ -1,5 +1,6 @@
-// Reads a journal chunk that has columns. The constructor reads only who logged the records, from
-// which log statements, and how many. Columns are read on demand. chunk_builder.h has the terms.
+// Reads a journal chunk that is stored in columns. A record's *source* is who logged it, its
+// *template* is its log statement, and its *origin* is that pair (chunk_builder.h). The constructor
+// reads only these and their record counts. Columns are read on demand.
 #pragma once
 
 #include "collector/journal/chunk.h"
@@ -21,9 +22,8 @@ class stored_chunk {
     std::size_t count = 0;
     std::size_t first = 0;  // how many records the earlier templates have
   };
-  // One record of the chunk.
   struct row {
-    std::uint32_t number;  // in the chunk
+    std::uint32_t number;  // the record's index in the chunk
     std::uint32_t origin;
     std::uint32_t in_template;
   };
@@ -35,7 +35,7 @@ class stored_chunk {
   [[nodiscard]] std::span<const std::string_view> sources() const { return sources_; }
   [[nodiscard]] std::span<const template_rows> templates() const { return templates_; }
   [[nodiscard]] std::span<const origin> origins() const { return origins_; }
-  // A record with only the logger, the process and the thread of an origin that has log records.
+  // Returns a record with only the logger, process and thread set. `which` must have log records.
   record source_of(const origin& which);
 
   // Returns one column for each value of a template's records, such as each argument of a call.
@@ -78,7 +78,7 @@ class stored_chunk {
   std::vector<template_rows> templates_;
   std::span<origin> origins_;
   std::size_t records_ = 0;
-  // The rest of the directory is read in order, as far as it is needed.
+  // The rest of the chunk's directory (its list of columns) is read in order, as far as needed.
   std::optional<row_columns> rows_;
   std::vector<std::span<value_column>> columns_;
 };

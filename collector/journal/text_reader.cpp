@@ -148,8 +148,8 @@ class shared_texts final : public indirect_texts {
  private:
   void find_places() override { layout_ = from_.resolve(in_); }
 
-  // Decoding the references is slow. So first check whether any column that they may refer to has
-  // the text. Those columns have probably been searched for it already.
+  // This column refers to strings in other columns, and decoding the references is slow. So first
+  // check whether any of those columns has the text. They have probably been searched already.
   row_set search(const text_query& query) override {
     constexpr std::size_t most_to_ask = 64;
     const auto earlier = std::span(in_.earlier<stored_texts>().columns).first(from_.earlier_count);
@@ -229,7 +229,7 @@ class stored_words final : public searchable {
   stored_texts* texts_ = nullptr;
 };
 
-// Strings that differ only in their words, such as "took 12 ms" and "took 7 ms".
+// Strings that differ only in their variable parts ("words"), like "took 12 ms" and "took 7 ms".
 class pattern_texts final : public stored_texts {
  public:
   pattern_texts(std::string_view pattern, std::size_t count, column_reader& in)

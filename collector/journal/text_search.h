@@ -1,4 +1,4 @@
-// Finds a fixed text in the rows of columns, without putting those rows together as text.
+// Finds a fixed text in records that are stored as columns, without rebuilding the records' text.
 //
 // A search may find too many rows, but never too few. Whoever reads the records then applies the
 // real filter to them.
@@ -11,7 +11,7 @@
 
 namespace logchute {
 
-// A text to find, in any case of its ASCII letters.
+// A text to find, ignoring the case of ASCII letters.
 struct text_query {
   std::string_view text;  // in lower case
   bool at_start = false;  // the text must be at the start of the value
@@ -24,8 +24,7 @@ struct text_query {
 class searchable {
  public:
   virtual row_set find(const text_query& query) = 0;
-  // False if no value of this kind can match, as with a letter in a decimal number. It reads
-  // nothing.
+  // False if no value of this type can match, like a letter in a decimal number. Reads no data.
   [[nodiscard]] virtual bool can_have(const text_query& /*query*/) const { return true; }
 
  protected:

@@ -6,7 +6,7 @@
 
 namespace logchute {
 
-// Appends the entries. False if they are damaged.
+// Appends the chunk's records to `plain`. Returns false if they are damaged.
 [[nodiscard]] bool decode_version_1(const chunk_header& stored, std::string_view frames,
                                     byte_buffer& plain);
 

@@ -7,8 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The intake looks at the queue at intervals, so a log call never has to wake it, and seldom
-// competes with it for a cache line. After this many polls that find nothing, it looks less often.
+// This thread polls the queue, so a log call never has to wake it, and seldom competes with it for
+// a cache line. After `polls_before_idle` polls that find nothing, the thread polls less often.
 constexpr auto poll_interval = 1ms;
 constexpr int polls_before_idle = 50;
 constexpr auto idle_poll_interval = 80ms;
@@ -39,7 +39,7 @@ void intake::follow(const intake& predecessor) {
 }
 
 void intake::start() {
-  // Watch the writers first, since watcher_.start() lets a waiting sink continue, and it may die.
+  // Watch the writers first: watcher_.start() unblocks a waiting writer, which may then crash.
   watch_writers();
   watcher_.start();
   thread_ = std::thread([this] { run(); });
@@ -83,7 +83,7 @@ void intake::note_round() {
   progress_->round.store(drain_.round_ticket());
 }
 
-// Waits until the backlog has all the records that are now in the deleted queues before this queue.
+// Waits until the records now in the deleted queues that this queue replaced are all in backlog_.
 void intake::await_predecessors() {
   for (const auto& each : predecessors_) {
     const std::shared_ptr<const intake_progress> earlier = each.lock();

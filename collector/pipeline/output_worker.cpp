@@ -1,4 +1,3 @@
-// The thread of an output: its write loop, its retries, and the problems that it reports.
 #include "collector/pipeline/output_worker.h"
 
 #include "collector/platform/output_file.h"
@@ -34,7 +33,7 @@ output_worker::~output_worker() {
 }
 
 void output_worker::start() {
-  // The first poll() repairs a journal. It runs here, so that it ends before any reader starts.
+  // A journal's first poll() repairs it. Call poll() here, so the repair ends before readers start.
   attempt([&] { target().poll(); });
   consumer_->set_threshold(threshold_of(target()));
   thread_ = std::thread([this] {
@@ -97,7 +96,7 @@ void output_worker::run() {
     if (!next || next->records->empty()) continue;
     std::vector<record_batch_ptr> batches = consumer_->enlarge(*next, target().best_write_size());
     while (!attempt([&] {
-      // A reload may have just switched to a destination that needs lower levels formatted.
+      // After a reload, the new destination may need records of lower levels to be formatted too.
       if (threshold_of(target()) < threshold) {
         for (record_batch_ptr& each : batches) consumer_->format_all(each);
       }

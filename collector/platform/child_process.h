@@ -40,8 +40,8 @@ class child_process {
 
   // Passes a signal or request to the child, unless the child has already received it or has ended.
   void forward(const received_request& received);
-  // Returns how the child ended, once it has. It also clears away every other child of this process
-  // that has ended, and suspends this process once Ctrl-Z has suspended the child.
+  // Returns how the child ended, or nothing while it runs. Also reaps every other child of this
+  // process that has ended, and suspends this process once Ctrl-Z has suspended the child.
   std::optional<process_end> poll();
 
  private:

@@ -30,9 +30,9 @@ bool with_address(int (*call)(int, const sockaddr*, socklen_t), int socket,
   return fits ? call_at(anchor) : with_shortcut(anchor, call_at);
 }
 
-// Sets the socket's permissions, which keep most other users from even connecting. They can name
-// only one group, which this user must be in. In other cases anyone may connect, and only
-// local_listener::examine() checks the peer.
+// Sets the socket's permissions, so that most other users cannot connect. Permissions can name only
+// one group, and this user must be in it. If `groups` cannot be expressed that way, anyone may
+// connect, and only local_listener::examine() checks the peer.
 bool restrict_to(const std::string& path, const std::vector<std::uint32_t>& groups) {
   if (groups.empty()) return ::chmod(path.c_str(), 0600) == 0;
   const bool one_group = groups.size() == 1 && ::lchown(path.c_str(), -1, groups[0]) == 0;

@@ -23,8 +23,7 @@ file_state state_of(const struct stat& status) {
 }
 
 int open_for_append(const std::string& path) {
-  // A FIFO is opened only for writing. If we could read it too, we would never see its reader
-  // leave.
+  // Open a FIFO only for writing. With read access, we could not detect that its reader has gone.
   const auto existing = inspect(path);
   const int access = !existing || existing->regular ? O_RDWR : O_WRONLY;
   const int fd = retry_interrupted([&] {
@@ -67,9 +66,8 @@ output_file::output_file(const std::string& path, const std::string& if_locked)
     throw file_in_use(if_locked);
   }
 #ifdef __linux__
-  // ext4 allocates page by page, so allocating in advance makes a large write about a quarter
-  // faster. The gain on other file systems is not known, and on btrfs it would turn compression
-  // off.
+  // ext4 allocates page by page, so allocating in advance makes a large write about 25% faster. The
+  // gain on other file systems is not known, and on btrfs it would disable compression.
   struct statfs system {};
   allocate_first_ = state().regular && ::fstatfs(static_cast<int>(handle_), &system) == 0 &&
                     system.f_type == EXT4_SUPER_MAGIC;

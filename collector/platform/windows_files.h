@@ -1,4 +1,4 @@
-// Helpers that the Windows sources for files share.
+// Helpers for the code that works with files on Windows.
 #pragma once
 
 #include <string>

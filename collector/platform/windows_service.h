@@ -1,4 +1,4 @@
-// Helpers that the Windows sources for requests and for services share.
+// Helpers for Windows services and for requests, which take the place of POSIX signals.
 #pragma once
 
 #include <string_view>

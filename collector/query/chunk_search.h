@@ -1,12 +1,12 @@
 // Reads from a journal's chunk only the records that may pass a filter:
 //
 // 1. The header's summary decides by time and level.
-// 2. The directory decides for each origin, by its logger, level, process, thread and source line.
+// 2. The chunk's directory decides by logger, level, process, thread and source line.
 // 3. A template_search decides for each row, from the few columns that matter.
 // 4. Only the rows that remain are rebuilt and formatted.
 //
-// The caller must still apply the filter to them. So no step here needs to be exact, as long as it
-// never leaves out a match. Loss notices are always kept.
+// The caller must still apply the filter to those rows. So no step here needs to be exact, as long
+// as it never leaves out a match. Notices of lost records are always kept.
 #pragma once
 
 #include "collector/journal/journal_reader.h"
@@ -19,13 +19,13 @@ namespace logchute {
 // Safe to share between threads.
 class chunk_search {
  public:
-  // With `counting`, one record may stand for all records that the filter and the counter would
-  // treat alike; see chunk_records::weights. That record has only the parts that they look at.
+  // With `counting`, one returned record may represent all records that the filter and the counter
+  // treat alike (see chunk_records::weights). That record has only the parts that those two read.
   chunk_search(filter matching, const count_request* counting);
 
   [[nodiscard]] bool may_hold_match(const chunk_summary& summary) const;
 
-  // With `all_or_none`, it reads the whole chunk if any record may match. Throws logchute::error if
+  // With `all_or_none`, reads the whole chunk if any record may match. Throws logchute::error if
   // the file cannot be read.
   [[nodiscard]] chunk_records read(const reached_chunk& which, bool all_or_none) const;
   // Reads the records that may match from a chunk that is stored in columns, and is in memory.

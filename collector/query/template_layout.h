@@ -1,4 +1,5 @@
-// Says where the records of one stored template have their message and their fields.
+// Says which journal columns hold the message and the fields of one template's records. A template
+// is the part that many records share, such as the format string of a log statement.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -16,14 +17,14 @@ struct template_layout {
   // A column whose strings hold the names of several fields, and perhaps their values too.
   struct packed_fields {
     std::size_t column;
-    bool values_are_in_text;  // as with extra_tag::printed_fields
-    bool are_strings;         // as MDC values are
+    bool values_are_in_text;  // the values are parts of the record's text
+    bool are_strings;         // all values are strings, as in spdlog's MDC
   };
 
   // Throws damaged_columns.
   explicit template_layout(const record_template& stored);
 
-  // False for what is not a log record, such as a loss notice. It then has only a text.
+  // False for other records, such as a notice of lost records. Those have only a text.
   bool is_log = true;
   level record_level{};
   std::string extras;  // the source line and the format, which all its records share
@@ -32,7 +33,7 @@ struct template_layout {
   // The text is texts[0], values[0], texts[1], and so on.
   std::vector<std::string> texts;
   std::vector<printed_value> values;
-  // Set if the text is a whole line. This column then says where the message is in it.
+  // Set if the text is a whole log line. This column then gives the message's place in the line.
   std::optional<std::size_t> line_column;
 
   std::vector<named_field> fields;

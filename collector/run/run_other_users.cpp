@@ -1,4 +1,3 @@
-// Finds, adopts and removes the queues that the command of `run` made as other users.
 #include "collector/run/run_other_users.h"
 
 #include <fmt/format.h>
@@ -24,8 +23,7 @@ bool other_users_queues::is_marked(user_id user) const try {
   return false;  // another user made the marker, so it cannot be trusted
 }
 
-// Opens the queue as its owner, so that the same permission checks apply as in the owner's
-// programs.
+// Opens the queue as its owner, so the permission checks are the same as in the owner's programs.
 queue_ptr other_users_queues::open(user_id user) const {
   queue_options existing = own_.queue;
   existing.mode = open_mode::open;

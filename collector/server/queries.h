@@ -15,8 +15,8 @@ query_runner::query search_query(const http::pairs& parameters, std::string queu
 query_runner::query count_query(const http::pairs& parameters);
 query_runner::query coverage_query(const http::pairs& parameters);
 
-// Lists the writers' deaths. `latest` holds the records of the recent deaths that the collector
-// remembers, one after another.
+// Lists the logging processes that died. `latest` holds the records of the recent deaths that the
+// collector remembers, one after another.
 query_runner::query crash_query(std::string latest);
 
 }  // namespace logchute

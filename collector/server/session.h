@@ -17,20 +17,18 @@
 
 namespace logchute {
 
-// What all sessions share.
 struct session_context {
   routes answers;
   asio::thread_pool& slow_work;
   std::atomic<std::uint64_t>& writes;  // counts writes, to show that the sessions make progress
 };
 
-// The token that a peer must send, and the certificate that it is shown.
+// The token that a peer must send, and the certificate that the server presents.
 struct listener_secrets {
   std::string token;                        // empty for none
   std::shared_ptr<asio::ssl::context> tls;  // null for none
 };
 
-// What the listener knows of a connection.
 struct peer_info {
   std::string name;
   bool over_tcp = false;
@@ -43,7 +41,7 @@ struct peer_info {
   std::function<asio::awaitable<std::string>()> open_loopback;
 };
 
-// A session runs on one engine, which is a thread of the server.
+// A session runs on one thread of the server. Such a thread is called an engine.
 class session : public std::enable_shared_from_this<session> {
  public:
   static constexpr std::chrono::seconds request_time{5};
@@ -176,8 +174,8 @@ class session : public std::enable_shared_from_this<session> {
       if (state == response_body::state::finished) break;
 
       if (state == response_body::state::busy) {
-        // Wait for the socket before choosing what to send, so that the choice is as fresh as
-        // possible. That also gives the engine's other sessions their turn.
+        // Wait until the socket is writable before choosing what to send, so that the choice uses
+        // the newest data. The wait also lets this thread's other sessions run.
         co_await channel_.socket().async_wait(asio::socket_base::wait_write, asio::use_awaitable);
         room = std::clamp(platform::send_room(channel_.socket().native_handle(), who_.over_tcp),
                           small_batch, largest_batch);
@@ -190,8 +188,8 @@ class session : public std::enable_shared_from_this<session> {
     }
   }
 
-  // What the socket does not take at once is copied, so that a stalled write keeps no record batch
-  // alive.
+  // Copies the bytes that the socket does not accept at once into `unsent`, so that a stalled write
+  // does not keep a record batch in memory.
   response_body::state send_batch(response_body& source, std::size_t room, byte_buffer& unsent) {
     wire bytes;
     const response_body::state state = source.fill(room, bytes);

@@ -11,8 +11,7 @@
 
 namespace logchute {
 
-// What a query's thread shares with the connection that waits for it. Safe to share between
-// threads.
+// The state shared by a query's thread and the connection that waits for it. Thread-safe.
 class running_query {
  public:
   struct outcome {
@@ -53,7 +52,6 @@ class query_runner {
 
   // Returns null if there are too many queries, or after close().
   std::shared_ptr<running_query> start(stored_records stored, query work);
-  // How many queries are at work.
   [[nodiscard]] std::size_t running() const;
   // Makes every query fail.
   void close();

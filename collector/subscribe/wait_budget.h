@@ -1,5 +1,5 @@
-// How long the publisher may wait for a subscriber whose outbox is full. See outbox.h for the
-// policy.
+// How long the thread that publishes records may wait for a subscriber whose outbox (its queue of
+// unsent records) is full. See outbox.h for the policy.
 #pragma once
 
 #include <algorithm>
@@ -8,9 +8,9 @@
 
 namespace logchute {
 
-// A burst comes faster than any reader takes it, so some waiting saves many records. Sending earns
-// credit, and waiting spends it. So a fast reader never runs out of credit, and a stalled or slow
-// reader has none.
+// A burst arrives faster than any subscriber reads, so a short wait avoids dropping many records.
+// Each byte sent adds to the allowed waiting time (the credit), and each wait subtracts from it. So
+// a fast reader never runs out of credit, and a stalled or slow reader has none.
 class wait_budget {
  public:
   using duration = std::chrono::nanoseconds;
