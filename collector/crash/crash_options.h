@@ -1,4 +1,4 @@
-// The options that say what a collector does when a writer dies.
+// The options that say what a collector does when a process that logs to its queue dies.
 #pragma once
 
 #include <cstdint>

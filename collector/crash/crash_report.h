@@ -17,7 +17,7 @@ struct crash_report {
   // Returns nothing unless the entry is the record of a process's end.
   static std::optional<crash_report> from(const entry& any);
 
-  // False if all that is known is that the process did not close its log.
+  // False if we know only that the process ended without closing its log.
   [[nodiscard]] bool is_death() const { return details.death->known != death_extra::kind::unknown; }
   // Returns text such as "SIGSEGV", "exit code 3" or "not closed".
   [[nodiscard]] std::string cause() const;
@@ -36,8 +36,8 @@ struct crash_report {
 // Returns a log entry that has this body and no sequence number.
 std::string log_entry_with(std::string_view body);
 
-// Returns the death records that a collector would append for the writers that have ended, as plain
-// entries. Use it when the queue has no collector. It changes nothing in the queue.
+// Returns the records that a collector would append for writer processes that have ended, in the
+// plain form of shared/record/entry.h. For a queue with no collector. Does not change the queue.
 std::string unreported_ends(const mapped_queue& queue);
 
 }  // namespace logchute

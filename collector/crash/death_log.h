@@ -1,4 +1,4 @@
-// What the threads of one collector share about its writers' deaths.
+// What a collector's threads share about the deaths of writers, the processes that log to a queue.
 #pragma once
 
 #include <atomic>
@@ -18,16 +18,16 @@ class death_log {
  public:
   std::atomic<death_records> mode = death_records::summarise;
 
-  // Remembers the body of a death record that this collector has appended to a queue.
+  // Remembers a death record (a log record of how a writer ended) that this collector has queued.
   void add(std::string_view body);
-  // Returns the last 100 death records as plain entries, even if the history that `tail` reads has
-  // dropped them.
+  // Returns the last 100 death records, in the plain form of shared/record/entry.h. They are kept
+  // here even after they have left the history that `logchute tail` reads.
   [[nodiscard]] std::string latest() const;
   // Adds the number of deaths, and the details of the last death, to a status document.
   void describe(boost::json::object& status) const;
 
-  // The process that `logchute run` has started. As its parent, `run` knows best how it ended. So
-  // the record of its end waits until `run` sets `end`, after logging the process's last output.
+  // The process that `logchute run` has started. `run` is its parent, and so knows best how it
+  // ended. The death record waits until `run` has logged the process's last output and set `end`.
   struct child_process {
     std::uint32_t pid = 0;  // 0 while the process is being started
     std::string name;

@@ -13,7 +13,8 @@ using phase = platform::process_state::phase;
 // process's parent has called wait().
 constexpr std::chrono::seconds longest_wait_for_answer{1};
 
-// Stores the system's answer, if there is one, in a locked slot. Returns the end to report, if any.
+// Stores how a process ended, if the system has told us, in the process's slot (its row in the
+// queue's table of writers). The slot must be locked. Returns the end to report, if any.
 std::optional<writer_end> store_end(layout::writer_slot& slot,
                                     const std::optional<platform::process_end>& answer) {
   // If the crash handler has stored a signal, a non-zero exit code does not replace it: another
@@ -41,8 +42,8 @@ void held_slot::unlock(bool make_free) const {
 bool is_clean(const platform::process_end& end, std::uint8_t state) {
   if (end.signal != 0) return platform::is_request_to_stop(end.signal);
   constexpr std::uint32_t windows_ctrl_c = 0xc000'013a;
-  // A writer of the bare queue, or of release 0.2.0, never marks a call of exit() in its slot. So
-  // any exit code from such a writer counts as clean.
+  // A writer that uses the queue without a sink, or is from release 0.2.0, never records in its
+  // slot that it has called exit(). So any exit code from such a writer counts as clean.
   const bool marks_exit = (state & (writer_state::marks_clean_end | writer_state::forked)) != 0;
   return end.exit_code == 0 || static_cast<std::uint32_t>(end.exit_code) == windows_ctrl_c ||
          !marks_exit || (state & writer_state::exiting) != 0;
@@ -57,7 +58,7 @@ bool watched_writer::learn_end(const mapped_queue& queue, death_log& log, clock:
 
   platform::process_state state = ask_system ? ask_system() : platform::process_state{};
   if (state.now == phase::running) {
-    // The process runs without its lock, so it has called exec() or closed the lock's descriptor.
+    // The process is alive but its file lock is free, so it has called exec() or closed the file.
     state.end.emplace();  // an empty process_end counts as a clean end
   } else if (const auto child = log.child();
              child && is_local && (child->pid == 0 || child->pid == pid)) {

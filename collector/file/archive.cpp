@@ -54,7 +54,7 @@ std::optional<rotated_file> describe(const rotated_name& name) {
   const auto written = gone ? fs::file_time_type() : fs::last_write_time(path, gone);
   if (gone) return {};
   const auto now = fs::file_time_type::clock::now();
-  // A time in the future means that the clock was wrong. Reset it, so that the file can expire.
+  // A future time means that the clock was wrong. Reset the file's time, so that it can expire.
   if (std::error_code read_only; written > now + 1s) fs::last_write_time(path, now, read_only);
   const auto age = now - std::min(written, now);
   return rotated_file{name, size, std::chrono::duration_cast<std::chrono::nanoseconds>(age)};
@@ -70,9 +70,9 @@ std::vector<rotated_file> scan(const path_template& names) {
   }
   std::vector<rotated_file> files;
   for (const rotated_name& name : all) {
-    // An uncompressed file beside its compressed form was unpacked by a user, so neither is
-    // deleted. If the compressed file were deleted, the user's copy would look like a rotated file
-    // and be deleted too.
+    // If a file exists both compressed and uncompressed, a user has unpacked it, so keep both. If
+    // we deleted the compressed file, the user's copy would look like an ordinary rotated file, and
+    // would be deleted too.
     if (forms[{name.stamp, name.live_path}] > 1 && platform::inspect(name.path(form::plain)) &&
         platform::inspect(name.path(form::compressed)))
       continue;

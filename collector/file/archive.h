@@ -1,8 +1,7 @@
 // Manages an output's rotated files: names them, and compresses and deletes them on its own thread.
 //
-// The thread keeps no state but the folder's contents, so it can continue the work of a collector
-// that was killed. An uncompressed file is deleted only when its compressed copy is complete and on
-// disk.
+// The thread's only state is the folder's contents, so it can continue the work of a killed
+// collector. An uncompressed file is deleted only when its compressed copy is complete and on disk.
 #pragma once
 
 #include <atomic>
@@ -24,8 +23,9 @@ class archive {
 
   // Starts the thread. Until then nothing is compressed or deleted. Calling it again does no harm.
   void start();
-  // Rotates a live file: renames it to include `end_ns`, the time of its last record. A later time
-  // is used if that is needed to keep the names in order. Returns false on failure.
+  // Rotates a live file (one that is being written): renames it to include `end_ns`, the time of
+  // its last record, or a later time if needed to keep the names in order. Returns false on
+  // failure.
   bool take(const std::string& live_path, std::int64_t end_ns);
   // Says what keeps files from being rotated, compressed or deleted. Any thread may call this.
   [[nodiscard]] std::string problem() const;

@@ -60,7 +60,7 @@ void crash_folder::store(const crash_report& report) const {
 }
 
 // Deletes only files that are named like our reports. Reports with an unknown cause are deleted
-// first, since such an end may be only a Ctrl-C.
+// first, since the process may only have been stopped with Ctrl-C.
 void crash_folder::delete_oldest() const {
   const RE2 own_name(R"(\d{8}T\d{6}\.\d{3}Z-[\w-]*-\d+-\d+(-unclosed)?\.txt)");
   std::set<std::pair<bool, std::string>> reports;

@@ -107,8 +107,8 @@ std::string path_template::path_for(std::string_view logger, std::string_view pr
     std::string path = with_names(path_, marked(logger), marked(process));
     if (!matches_any(avoided_, path)) return path;
   }
-  // The name's punctuation makes it match another output's path, as "db.pool" matches
-  // {process}.{logger}. So use only its letters and digits, and a hash.
+  // Even with underscores added, the path matches another output's template, as the name "db.pool"
+  // matches {process}.{logger}. So use only the name's letters and digits, and a hash.
   return with_names(path_, plain_name(logger), plain_name(process));
 }
 

@@ -51,14 +51,14 @@ struct rotated_name {
     plain,
     compressed,
     draft,   // the compressed file, while it is being written
-    marker,  // an empty file: the plain file must be deleted once the compressed one exists
+    marker,  // an empty file that means: delete the plain file once the compressed one exists
   };
 
   std::string live_path;
   std::int64_t stamp = 0;  // local time, in milliseconds since 1970
   form shape = form::plain;
 
-  // The reverse of path(). Nothing if this is not the path of a rotated file.
+  // The reverse of path(). Returns nothing if `path` is not the path of a rotated file.
   static std::optional<rotated_name> parse(const std::string& path);
   [[nodiscard]] std::string path() const { return path(shape); }
   [[nodiscard]] std::string path(form wanted) const;

@@ -1,4 +1,3 @@
-// Parses and checks the options of file outputs.
 #include "collector/file/file_options.h"
 
 #include <absl/strings/ascii.h>
@@ -120,7 +119,7 @@ void keep_apart(const std::vector<file_options*>& files) {
         throw usage_error(file->path + " and " + other->path +
                           " could name the same file; give each a folder or a prefix of its own");
       }
-      // If both templates could give the same path, the one with more fixed text gets it.
+      // If both templates could give the same path, only the one with more fixed text may use it.
       if (!theirs.varies() || std::pair(theirs.glob().size(), theirs.glob()) >
                                   std::pair(ours.glob().size(), ours.glob())) {
         file->avoided.push_back(theirs.glob());

@@ -43,7 +43,7 @@ struct file_options {
     large,
   };
 
-  std::string path;  // "-" is standard output; see file_names.h for the rest
+  std::string path;  // may contain {logger} and {process}; "-" is standard output
   format style = format::text;
   std::string pattern;    // for text: replaces the application's spdlog pattern
   bool terminal = false;  // the path is a terminal, so control characters must be escaped
@@ -63,7 +63,7 @@ struct file_options {
   bool operator==(const file_options&) const = default;
 };
 
-// Declares a file's options. They serve as flags for all files, and as keys of a [[file]] table.
+// Declares the options, both as flags for all files and as keys of a [[file]] configuration table.
 void add_file_options(option_set& target, file_options& options);
 
 // Throws logchute::error if the options cannot work. Creates and changes no file.

@@ -1,5 +1,5 @@
-// The files that one output is writing. It decides which of them gets a record, and which stay
-// open.
+// The files that one output is writing. This class decides which file gets each record, and which
+// files stay open. An "entry" is the stored form of a record (shared/record/entry.h).
 #pragma once
 
 #include <chrono>
@@ -27,18 +27,18 @@ class file_set {
     live_file* file;
     std::string_view entries;
   };
-  // Returns the leading entries that all go to the same file. The run ends before any later entry
-  // whose sequence number is `until_seq` or more.
+  // Returns the entries at the start that all go to the same file. After the first entry, the
+  // result stops before any entry whose sequence number is `until_seq` or more.
   file_run first_run(std::string_view plain_entries, std::uint64_t until_seq);
-  // Sorts the entries into each file's live_file::assigned. Returns the files that got any, in the
-  // order in which to write them.
+  // Adds each entry to live_file::assigned of the file that it goes to. Returns the files that got
+  // any entries, in the order in which they must be written.
   const std::vector<live_file*>& distribute(std::string_view plain_entries);
   [[nodiscard]] std::size_t files_in_last_write() const { return written_to_.size(); }
 
   // Opens the file, and closes others if too many are open.
   platform::file_state open(live_file& file);
-  // Makes the next sync cover the files of these entries, which an earlier attempt may have written
-  // without a sync.
+  // Makes the next sync() include the files that these entries go to. An earlier attempt may have
+  // written the entries without syncing them.
   void mark_unsynced(std::string_view plain_entries);
   void sync();
   // Call between writes. Closes idle files, and returns when to call again.

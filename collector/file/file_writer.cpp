@@ -1,5 +1,3 @@
-// Writes records, saves a checkpoint before and after each write, and completes a write that a
-// crash or a failure interrupted.
 #include "collector/file/file_writer.h"
 
 #include "collector/records/gaps.h"
@@ -10,7 +8,7 @@ namespace logchute {
 namespace {
 
 // Looks in the folder of `path` for the file of an interrupted write, which has since been renamed.
-// Nothing if the write added no bytes to it.
+// Returns nothing if the write added no bytes to that file.
 std::optional<platform::output_file> find_renamed(const std::string& path,
                                                   const pending_write& sought) {
   std::optional<platform::output_file> found;

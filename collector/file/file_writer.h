@@ -1,10 +1,10 @@
 // Puts each record in its file exactly once, across crashes, failed writes and renames.
 //
-// Before a write, the checkpoint names its records and the offset where they will start. If the
-// write may not have finished, the records are rendered again and compared with the bytes at that
-// offset, and only the rest is appended. A file is never truncated; if its bytes differ, records
-// are repeated rather than lost. Files rotate only between writes, so the checkpoint need not
-// record rotations.
+// Before each write, a checkpoint is saved that says which records will be written, and at which
+// offset. If the write may not have finished, the records are rendered again and compared with the
+// bytes at that offset, and only the rest is appended. A file is never truncated; if its bytes
+// differ, records are repeated rather than lost. Files rotate only between writes, so the
+// checkpoint need not record rotations.
 #pragma once
 
 #include <span>
@@ -35,7 +35,7 @@ class file_writer {
   void write(const record_batch& records, file_position& position);
 
  private:
-  // One file's records below `until_seq` that are still to be written.
+  // The records that one file still needs, all with sequence numbers below `until_seq`.
   struct portion {
     live_file& file;
     std::span<std::string_view> runs;
@@ -64,8 +64,8 @@ class file_writer {
   file_set& files_;
   file_text text_;
   rotation rotation_;
-  live_file* current_ = nullptr;     // where out_ goes
-  std::optional<pipe_writer> pipe_;  // set if current_ is a pipe; out_ then goes through it
+  live_file* current_ = nullptr;     // the file that out_ writes to
+  std::optional<pipe_writer> pipe_;  // if current_ is a pipe, out_ writes through pipe_
   output out_;
 };
 

@@ -38,7 +38,7 @@ platform::output_file& live_file::handle() {
 
 bool live_file::sync() {
   // A failed sync is not retried until the next write. Otherwise a file that can never be synced
-  // would block the output, even after it was replaced.
+  // would block the output, even after another file has replaced it.
   if (!std::exchange(unsynced_bytes_, false)) return false;
   if (handle_) {
     handle_->sync();

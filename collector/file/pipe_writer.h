@@ -1,6 +1,6 @@
 // Writes text to a pipe so that a crash of this process leaves only whole lines in it. A write of
-// up to `atomic_size` bytes is all or nothing, so lines are grouped into writes of that size. Only
-// a longer line can be left unfinished, and the caller is told when such a line starts and ends.
+// up to `atomic_size` bytes is all or nothing, so lines are grouped into writes of at most that
+// size. Only a longer line can be left unfinished. The caller is told when one starts and ends.
 #pragma once
 
 #include <functional>

@@ -8,8 +8,7 @@
 namespace logchute {
 namespace {
 
-// This avoids Abseil's clock, which takes up to two seconds to notice that the system clock was
-// set.
+// Abseil's clock is not used: it takes up to two seconds to notice that the system clock was set.
 std::int64_t system_time_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -43,8 +42,8 @@ std::int64_t end_of_period(const rotation_options& rotation, std::int64_t time_n
   const nanoseconds local_end = origin + ((time + offset(time) - origin) / period + 1) * period;
   const nanoseconds end = local_end - offset(time);
 
-  // Daylight saving may start or end before then, so use the UTC offset of that time. If the change
-  // skips the local time in question, keep the old offset.
+  // Daylight saving may start or end during the period, so use the UTC offset at the period's end.
+  // If the change skips the local time at which the period should end, keep the old offset.
   const nanoseconds corrected = local_end - offset(end);
   return (period > 1h && offset(corrected) == offset(end) ? corrected : end).count();
 }
@@ -62,8 +61,8 @@ void rotation::read_clock() {
 
 bool rotation::is_past_period(const live_file::known_contents& known, std::int64_t time_ns) const {
   if (time_ns >= known.period_end_ns) return true;
-  // A record from before the file's period comes from a clock that is wrong or was set back. Such
-  // times may never reach the period's end, so rotate once the file has been in use for one period.
+  // A record from before the file's rotation period comes from a wrong or reset clock. Such times
+  // may never reach the period's end, so rotate once the file has been in use for one period.
   const std::chrono::nanoseconds period = options_.period();
   return period.count() != 0 && time_ns < known.period_end_ns - period.count() &&
          clock::now() - known.started >= period;

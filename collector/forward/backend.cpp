@@ -9,11 +9,10 @@
 namespace logchute {
 
 std::string outgoing::id() const {
-  // A sequence number can repeat after a power cut, or in a copy of the queue, so the time is
-  // added.
+  // The id has the time, since sequence numbers can repeat after a power cut or in a copied queue.
   std::string text =
       fmt::format(FMT_COMPILE("{:016x}-{}-{:x}"), queue, item.seq, item.header.time_ns);
-  // A notice may share its number with the record after it.
+  // A notice of lost records may have the same sequence number as the record after it.
   if (item.lost != 0) text += fmt::format("-{:x}", hash(item.message));
   return text;
 }

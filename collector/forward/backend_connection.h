@@ -1,6 +1,6 @@
-// A forwarder's connection to its backend: HTTP exchanges, or a one-way stream for syslog. It may
-// lead through a proxy. Calls block. A failure throws logchute::error and leaves the connection
-// closed.
+// A connection to a backend, the server that records are forwarded to, perhaps through a proxy. It
+// carries HTTP requests and replies, or a one-way stream for syslog. Calls block. A failure throws
+// logchute::error and leaves the connection closed.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ struct http_reply {
   unsigned status = 0;
   std::string content_type;
   std::string retry_after;
-  std::string body;       // if the status is no success, it may have been cut short
+  std::string body;       // may be incomplete if the status is not a success
   bool too_long = false;  // the body was over the limit, and is left out
 };
 
@@ -28,14 +28,14 @@ class backend_connection {
   // Makes the current call and all later ones fail at once. Any thread may call it.
   void interrupt() { client_.interrupt(); }
 
-  // Whether a proxy reads each HTTP request and passes it on, and so may answer it too.
+  // Whether a proxy reads each HTTP request. If so, a reply may come from the proxy itself.
   [[nodiscard]] bool proxy_reads_requests() const { return proxy_ && !backend_.needs_tunnel(); }
 
   // Sends an HTTP request, reusing the connection if it is still open. The whole reply
   // must come within the timeout, and its body is read only up to `longest_reply` bytes.
   http_reply exchange(std::string_view head, std::string_view body, std::uint64_t longest_reply);
 
-  // Writes to a peer that never replies, connecting first if needed. Throws if the peer has left.
+  // Writes to a peer that never replies. Connects first if needed. Throws if the peer has closed.
   void write(std::string_view bytes);
   // Closes the connection, and throws unless the peer has read all that was written.
   void finish();

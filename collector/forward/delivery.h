@@ -12,8 +12,8 @@ namespace logchute {
 struct refusal {
   outgoing first;
   std::string reason;
-  // A backend may say only how many records it has refused. They are then `count` of the records
-  // from `first` to the record whose id is `last_id`.
+  // A backend may say only how many records it has refused, not which. Then `count` records were
+  // refused somewhere in the range from `first` to the record whose id is `last_id`.
   std::uint64_t count = 1;
   std::string last_id;
 };
@@ -23,7 +23,7 @@ struct receipt {
   std::uint64_t sent_without_fields = 0;  // these are counted in `sent` too
   std::vector<refusal> refusals;
   std::string warning;
-  bool should_back_off = false;  // as in the last answer
+  bool should_back_off = false;  // copied from the backend's last answer
 };
 
 // Why the next attempt must wait.
@@ -33,7 +33,8 @@ struct retry_cause {
   bool some_were_taken = false;
 };
 
-// Returns nothing if wait() returned false. The refusals point into the same bytes as `records`.
+// Returns nothing if wait() returns false while some records are still unsent. The refusals point
+// into the same bytes as `records`.
 std::optional<receipt> deliver(std::vector<outgoing> records,
                                const std::function<answer(std::span<const outgoing>)>& send,
                                const std::function<bool(const retry_cause&)>& wait);

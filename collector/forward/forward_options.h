@@ -1,4 +1,4 @@
-// A forwarder's options, and the parsing of its URL.
+// The options of a forwarder, which sends records to a log server (its "backend"), and URL parsing.
 #pragma once
 
 #include <chrono>
@@ -18,7 +18,7 @@ enum class backend_kind : std::uint8_t { opensearch, otlp, syslog };
 // How a syslog receiver finds the end of a message (RFC 6587).
 enum class syslog_framing : std::uint8_t { octet_counting, newline };
 
-// What KIND=URL says.
+// The parsed value of --forward KIND=URL.
 struct backend_address {
   backend_kind kind = backend_kind::opensearch;
   bool tls = false;
@@ -30,7 +30,7 @@ struct backend_address {
   [[nodiscard]] std::string authority() const;
   // "https://example.org:9200/logs"
   [[nodiscard]] std::string text() const;
-  // Whether a proxy must pass the bytes on unread. It handles only plain HTTP requests itself.
+  // Whether a proxy must pass the bytes on unread. A proxy can interpret only plain HTTP requests.
   [[nodiscard]] bool needs_tunnel() const { return tls || kind == backend_kind::syslog; }
   bool operator==(const backend_address&) const = default;
 };
@@ -49,11 +49,11 @@ struct forward_options {
   std::string key_file;
 
   proxy_setting wanted_proxy;
-  std::optional<http_proxy> proxy;  // complete() chooses it
+  std::optional<http_proxy> proxy;  // the proxy to use; complete() sets it from wanted_proxy
 
   std::uint64_t max_size = 0;  // of a request, or of a syslog message
   std::chrono::nanoseconds timeout = std::chrono::seconds(30);
-  std::string service_name;  // for OTLP; if empty, each process's name
+  std::string service_name;  // for OTLP; if empty, each record's process name is used
   unsigned facility = 1;
   syslog_framing framing = syslog_framing::octet_counting;
 
@@ -63,7 +63,7 @@ struct forward_options {
 // Adds every --forward-* option, but not --forward itself.
 void add_forward_options(option_set& target, forward_options& options);
 
-// These throw usage_error, and never repeat the URL, which might hold a password.
+// These functions throw usage_error. The message never shows the URL, which might hold a password.
 backend_kind parse_backend_kind(std::string_view text);
 backend_address parse_backend(backend_kind kind, std::string_view url);
 backend_address parse_backend(std::string_view kind_and_url);

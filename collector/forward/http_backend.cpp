@@ -18,8 +18,8 @@ namespace {
 
 constexpr std::size_t longest_quote = 500;
 
-// Returns the size limit for a reply. It has room for an error about each record, which may quote
-// the record.
+// Returns the size limit for a reply. The limit leaves room for one error message per record, and
+// each message may quote its record.
 std::uint64_t longest_reply_to(std::string_view request) {
   return 4 * MiB + 2 * std::uint64_t{request.size()};
 }
@@ -44,7 +44,7 @@ byte_buffer gzipped(std::string_view bytes) {
   return packed;
 }
 
-// Returns the title of an HTML error page, which says enough, or else the whole text.
+// Returns only the title of an HTML error page, or the whole text if there is no title.
 std::string title_or_all(const std::string& text) {
   constexpr std::string_view tag = "<title>";
   const std::size_t at = text.find(tag);
@@ -76,7 +76,7 @@ answer http_backend::send(std::span<const outgoing> records) {
 
 http_reply http_backend::request(std::string_view method, const std::string& target,
                                  std::string_view content_type, std::string_view body) {
-  credentials_ = read_credentials(options_);  // each time, since tokens are renewed
+  credentials_ = read_credentials(options_);  // read each time, since a token may be renewed
   const byte_buffer packed = body.empty() ? byte_buffer() : gzipped(body);
   // The default port is left out: some proxies treat "example.org:443" as another site than
   // "example.org".

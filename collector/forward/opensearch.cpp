@@ -30,7 +30,7 @@ std::string error_text_of(json_view failed) {
 }
 
 // The status is 400 both for a bad document and for an index that accepts no documents until
-// someone repairs it. This tells the two apart.
+// someone repairs it. Returns true in the second case.
 bool index_is_at_fault(json_view item) {
   const std::string type = item["error"]["type"].text();
   const std::string reason = item["error"]["reason"].text();
@@ -41,7 +41,7 @@ bool index_is_at_fault(json_view item) {
 
 send_result send_result_of_item(json_view item) {
   const std::uint64_t status = item["status"].count();
-  // A conflict means that an earlier attempt stored it.
+  // 409 (conflict) means that an earlier attempt has already stored the document.
   if (status == 201 || status == 200 || status == 409) return send_result::taken;
   if (status == 400 || status == 413)
     return index_is_at_fault(item) ? send_result::again : send_result::refused;
@@ -126,8 +126,8 @@ class opensearch_backend final : public http_backend {
     return each_its_own;
   }
 
-  // An index that is mapped for ECS says so when it refuses our usual document. Learning it from
-  // that error needs no permission to read the mapping.
+  // An index that is mapped for the Elastic Common Schema (ECS) expects objects where our usual
+  // document has strings. We learn that from its error, which needs no right to read the mapping.
   void note_object_keys(const std::string& reason) {
     for (const std::string key : {"process", "file"}) {
       const std::string cause = "object mapping for [" + key + "] tried to parse field";
@@ -158,7 +158,7 @@ class opensearch_backend final : public http_backend {
   std::string target_;
   std::string ending_;
   std::chrono::steady_clock::time_point index_known_until_;
-  std::set<std::string> object_keys_;  // those of our keys that are objects in the index
+  std::set<std::string> object_keys_;  // our document's keys that the index maps as objects
   index_mapping mapping_{options_, [this](auto method, const std::string& target, auto body) {
                            return request(method, target, "application/json", body);
                          }};

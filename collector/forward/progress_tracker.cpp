@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t large_at_a_time = 1024;
 
-// A position in an earlier journal counts as the start of this journal.
+// If `from` is in an earlier journal than `to`, counts from the start of the journal of `to`.
 std::uint64_t records_between(const journal_position& from, const journal_position& to) {
   return from.journal == to.journal ? from.records_until(to) : to.ordinal;
 }
@@ -39,7 +39,7 @@ std::string progress_tracker::files_of(const std::string& journal, const std::st
 journal_position progress_tracker::begin(const journal_position& oldest) {
   const std::string path = progress_path(files_);
   try {
-    stored_ = load_progress(path);  // after a reload, the old forwarder may have got further
+    stored_ = load_progress(path);  // a forwarder that this one replaces may have saved again
   } catch (const error& failure) {
     note_error(failure.what());
   }
@@ -52,8 +52,8 @@ journal_position progress_tracker::begin(const journal_position& oldest) {
     reached_ = start;
     usual_.held.end = start.next;
   }
-  // Save a first position, so that records which the journal deletes unsent are counted as lost,
-  // even after a restart.
+  // Save the starting position now. If the journal later deletes records before they are sent, they
+  // can then be counted as lost, even after a restart.
   if (!stored_) save();
   return start.next;
 }
@@ -185,8 +185,8 @@ void progress_tracker::stop() {
 forwarder_status progress_tracker::status(const journal_position& oldest,
                                           const journal_position& end) const {
   const platform::mutex_lock lock(mutex_);
-  // Records that the journal has deleted count as lost now, before the backend gets the loss
-  // notice.
+  // Records that the journal has deleted before they were sent count as lost at once, even though
+  // the backend has not yet been told of the loss.
   const std::uint64_t dropped =
       usual_.held.lost + (usual_.reading ? 0 : records_between(usual_.held.end, oldest));
   const std::uint64_t behind = records_between(reached_.next, end_.value_or(end));

@@ -1,4 +1,4 @@
-// No standard defines $http_proxy and $no_proxy. This accepts the forms of curl, Go and Python.
+// No standard defines $http_proxy and $no_proxy. We accept the forms that curl, Go and Python do.
 #include "collector/forward/proxy.h"
 
 #include <absl/strings/ascii.h>
@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::uint16_t default_proxy_port = 1080;
 
-// `source` names the URL in a message.
+// `source` is what error messages call the URL, such as "$http_proxy".
 http_proxy parse_proxy_url(std::string url, std::string_view source) {
   const auto wrong = [&](std::string_view cause) {
     return usage_error(fmt::format(
@@ -125,7 +125,7 @@ proxy_setting parse_proxy_setting(std::string_view typed) {
   absl::StripAsciiWhitespace(&word);
   if (word == "none") return {};
   if (word == "env") return {.from_environment = true};
-  // A single word is more likely a guess such as "true" or "off" than the name of a host.
+  // A single word is probably a wrong keyword, such as "true" or "off", and not a host name.
   if (std::ranges::all_of(word, absl::ascii_isalnum)) {
     throw usage_error("write env, none, or a URL such as http://HOST:PORT");
   }

@@ -1,5 +1,5 @@
-// `resend` first moves the set-aside lines to a work file, so that a running forwarder can go on
-// adding lines. It puts back each line that it cannot send, and then deletes the work file.
+// `logchute resend` first moves the refused records to a work file, so that a running forwarder can
+// go on adding more. It puts back each line that it cannot send, and then deletes the work file.
 #include "collector/forward/resend.h"
 
 #include <thread>
@@ -15,7 +15,7 @@ namespace {
 
 constexpr int most_failures_in_a_row = 5;
 
-// Waits for the file. A running forwarder locks it only while it writes the refusals of one batch.
+// Waits for the file's lock. A running forwarder holds it only while it writes one batch.
 platform::output_file open_when_free(const std::string& path) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
@@ -61,7 +61,7 @@ class resender {
         limits_(backend_->limits()),
         path_(std::move(path)),
         wait_(std::move(wait)) {
-    // OTLP does not say which record of a request it refuses, so each has a request of its own.
+    // OTLP does not say which record of a request was refused, so send one record per request.
     if (options.backend.kind == backend_kind::otlp) limits_.records = 1;
   }
 

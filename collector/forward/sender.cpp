@@ -13,8 +13,8 @@ constexpr auto batch_interval = 250ms;
 constexpr auto early_interval = 20ms;
 // Progress is saved after this many reads of the journal, even if no record has passed the filter.
 constexpr int most_runs = 1024;
-// The sender of usual records does not decompress a record over this size. It leaves the record to
-// the sender of large records, which applies the filter.
+// The sender of normal-sized records does not decompress a record over this size. It leaves the
+// record to the sender of large records, which also applies the filter.
 constexpr std::uint64_t largest_unpacked = MiB;
 
 std::vector<entry> entries_of(const record_batch& records) {
@@ -87,7 +87,7 @@ void sender::step() {
 bool sender::back_off(const retry_cause& cause) {
   pacer_.delay_requests(cause.retry_after);
   tracker_.note(kind_, cause);
-  // Seeking closes the segment, which would otherwise keep its disk space after it is deleted.
+  // Seeking closes the journal's segment file. An open file keeps its disk space even if deleted.
   seek(source_->position());
   if (cause.some_were_taken) backoff_.reset();
   return pacer_.pause(backoff_.next(cause.retry_after));
@@ -126,8 +126,8 @@ bool sender::read_on() {
   return false;
 }
 
-// Adds the records to the batch, and passes the large ones to the large sender. Returns false if
-// too many large records already wait.
+// Adds the records to the batch, but passes large ones to the sender of large records. Returns
+// false if too many large records are already waiting.
 bool sender::take(const read_step& run) {
   const record_batch& records = *run.records;
   if (run.lost != 0) {
@@ -161,7 +161,7 @@ bool sender::send_early() try {
 void sender::gather_large() {
   const std::vector<journal_position> waiting = tracker_.waiting_large();
   batch_ = {};
-  // Read with no filter, to tell a record that is gone from a record that filter_ rejects.
+  // Read with no filter, to distinguish a deleted record from a record that filter_ rejects.
   const filter everything({});
   journal_source source(journal_->folder());
   std::optional<record_reader> reader;

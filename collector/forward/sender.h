@@ -1,7 +1,7 @@
-// Takes records from the journal to a backend, a batch at a time, on a thread of its own.
+// Sends records from the journal (on disk) to a log server, in batches, on a thread of its own.
 //
-// A forwarder has two senders, each with its own connection. The usual sender reads the whole
-// journal, and only notes where the large records are. The large sender then fetches those records.
+// A forwarder has two senders, each with its own connection. The "usual" sender reads the whole
+// journal, and sends all but the large records. It passes their positions to the "large" sender.
 #pragma once
 
 #include <thread>

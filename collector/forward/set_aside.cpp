@@ -17,7 +17,7 @@
 namespace logchute {
 namespace {
 
-// A key that is left out means zero, or no text.
+// Returns the key's value. A missing key gives zero or an empty value.
 template <class Value>
 Value key_of(const boost::json::object& line, const char* key) {
   const boost::json::value* found = line.if_contains(key);

@@ -1,4 +1,4 @@
-// The file of records that a backend has permanently refused: one JSON object on each line.
+// The set-aside file holds the records that a log server has permanently refused, as JSON lines.
 #pragma once
 
 #include <memory>
@@ -17,7 +17,7 @@ void set_aside(const std::string& path, const std::vector<refusal>& refusals,
                const std::vector<std::string>& dropped_fields = {},
                std::uint64_t limit = set_aside_limit);
 
-// Two more files can hold refused records: the rotated file, and the work file of `resend`.
+// Refused records may also be in the rotated file, or in the work file of `logchute resend`.
 inline std::string older_set_aside(const std::string& path) { return path + ".1"; }
 inline std::string resending_set_aside(const std::string& path) { return path + ".resending"; }
 bool has_set_aside(const std::string& path);
@@ -26,13 +26,13 @@ bool has_set_aside(const std::string& path);
 // stays readable.
 void end_last_line(platform::output_file& file);
 
-// A record, read back from its line.
+// A record that was parsed from a line of the set-aside file.
 class set_aside_record {
  public:
-  // Null if the line holds no record: it is cut short, only a count, or of a later version.
+  // Returns null if the line is incomplete, has only a count of refusals, or has a newer version.
   static std::unique_ptr<set_aside_record> parse(std::string_view line);
 
-  // Its views point into this object.
+  // The string views in the result point into this object.
   [[nodiscard]] outgoing get() const;
 
  private:

@@ -30,7 +30,7 @@ std::string read_token(const std::string& file);
 std::string new_token();
 
 // A request for this path makes the collector listen on loopback, and answer "HOST:PORT TOKEN\n".
-// Only the local socket serves it.
+// The path is served only on the local socket, not over TCP.
 constexpr std::string_view loopback_path = "/loopback";
 
 // Whether an Authorization header carries the token. The comparison takes constant time.

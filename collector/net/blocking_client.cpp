@@ -69,8 +69,8 @@ struct blocking_client::impl {
     impl* self;
   };
 
-  // Runs the one operation that start(done) begins. The timeout is counted in steps and not by the
-  // clock, so that time for which this process was stopped does not count as the peer's silence.
+  // Calls start(done) to begin one operation, and waits for it. The timeout is counted in steps,
+  // not by the clock, so that time during which this process is suspended does not cause a timeout.
   template <class Start>
   error_code wait(duration timeout, Start start) {
     constexpr duration step = 500ms;

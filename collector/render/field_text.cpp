@@ -27,8 +27,8 @@ void append_word(std::string_view word, std::string& out) {
   out += '"';
 }
 
-// Whether a value ends where `rest` begins. It does not if a letter, a digit or "_" follows, even
-// after "." or "-".
+// Whether a value ends where `rest` begins. The value continues if `rest` starts with a letter, a
+// digit or "_", or with "." or "-" followed by one of those.
 bool ends_value(std::string_view rest) {
   if (rest.starts_with('.') || rest.starts_with('-')) rest.remove_prefix(1);
   return rest.empty() || !(absl::ascii_isalnum(rest[0]) || rest[0] == '_');

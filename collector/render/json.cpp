@@ -15,7 +15,7 @@ constexpr std::uint8_t needs_escape(char byte) {
       -((static_cast<signed char>(byte) < ' ') | (byte == '"') | (byte == '\\')));
 }
 
-// Checks up to 15 bytes as two overlapping words, since a loop over so few is slow.
+// Checks up to 15 bytes as two overlapping integers, since a loop over so few bytes is slow.
 LOGCHUTE_ALWAYS_INLINE bool needs_no_escape_if_short(std::string_view text) {
   constexpr std::uint64_t each = 0x0101'0101'0101'0101;
   // Each term sets a byte's top bit in one case: the byte is outside ASCII, is a control character,
@@ -34,8 +34,7 @@ LOGCHUTE_ALWAYS_INLINE bool needs_no_escape_if_short(std::string_view text) {
                   load<std::uint32_t>(end - 4));
 }
 
-// Whether the text needs no escaping. It works in fixed-size blocks with no early exit, so that
-// compilers use vector instructions.
+// Checks fixed-size blocks with no early exit, so that compilers use vector instructions.
 LOGCHUTE_ALWAYS_INLINE bool needs_no_escape(std::string_view text) {
   constexpr std::size_t width = 16;
   if (text.size() < width) return needs_no_escape_if_short(text);

@@ -1,5 +1,5 @@
-// Formats records with one of spdlog's patterns, as the application would have: in its time zone,
-// and with its process id.
+// Formats records with an spdlog pattern, as the application would have done: with the
+// application's time zone and process id.
 #pragma once
 
 #include <memory>

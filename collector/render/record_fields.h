@@ -1,5 +1,5 @@
-// A record's fields as one output gets them: without the fields that it drops, and with no name
-// repeated.
+// Prepares a record's fields for one output: removes the fields that the output is configured to
+// drop, and makes the names unique.
 #pragma once
 
 #include <forward_list>
@@ -14,7 +14,7 @@ namespace logchute {
 // How an output needs the names of fields to be changed, besides making them valid UTF-8.
 struct name_rules {
   void (*respell)(std::string& name) = nullptr;
-  std::size_t longest = SIZE_MAX;  // if this is set, respell() must leave only ASCII
+  std::size_t longest = SIZE_MAX;  // if a limit is set, respell() must produce only ASCII
 };
 
 // If a name is repeated, the first field keeps it. A later field becomes NAME_2, NAME_3 and so on,
@@ -26,7 +26,8 @@ class record_fields {
   explicit record_fields(std::vector<std::string> dropped = {}, name_rules rules = {})
       : dropped_(std::move(dropped)), rules_(rules) {}
 
-  // The result is valid until the next call, while the record's entry lives.
+  // The result is valid until the next call, and only while the bytes that `item` points into
+  // exist.
   std::span<const field> of(const record& item);
 
  private:

@@ -15,8 +15,8 @@
 
 namespace logchute {
 
-// These write a comma and the JSON member "died" or "fields". They write nothing if the record does
-// not tell how a process died, or if there are no fields.
+// These functions write a comma and the JSON member "died" or "fields". They write nothing if the
+// record does not say how a process died, or if there are no fields.
 void append_json_death(const record_details& details, output& out);
 void append_json_fields(std::span<const field> fields, output& out);
 
@@ -29,9 +29,9 @@ class renderer {
 
   void render(const record& item, output& out);
   // Like render(), but with another message. The record keeps its fields, even those that were
-  // found in its own message.
+  // extracted from its original message.
   void render_with_message(record item, std::string_view message, output& out);
-  // Renders each plain entry in `bytes`.
+  // Renders each record in `bytes`, which has the plain form of shared/record/entry.h.
   void render_all(std::string_view bytes, output& out);
   // Writes the record's JSON keys and values without the braces around them, so that the caller
   // can add members of its own to the object.
@@ -42,8 +42,8 @@ class renderer {
   void render_json_members(const record& item, std::span<const field> fields, output& out);
 
   // Writes the default pattern up to the message: "[2027-01-01 09:30:00.000] [orders] [info] ".
-  // Writes at most prefix_limit(item) bytes, and returns their end. `level_at` gets the level's
-  // place.
+  // Writes at most prefix_limit(item) bytes, and returns their end. Sets `*level_at` to the start
+  // of the level's name.
   char* put_prefix(char* to, const record& item, char** level_at = nullptr);
   static std::size_t prefix_limit(const record& item) {
     return 64 + item.logger.size() + item.extras.size();

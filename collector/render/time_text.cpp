@@ -51,8 +51,7 @@ void time_text::refresh(std::int64_t time_ns, std::int32_t utc_offset) {
 }
 
 char* time_text::put_rfc3339(char* to, std::int64_t time_ns, std::int32_t utc_offset) {
-  // RFC 3339 allows only an offset of whole minutes, under a day. For any other, print the time in
-  // UTC.
+  // RFC 3339 allows only offsets of whole minutes, under a day. For other offsets, print UTC.
   if (utc_offset % 60 != 0 || utc_offset <= -86400 || utc_offset >= 86400) utc_offset = 0;
   char* end = put_local(to, time_ns, utc_offset);
   to[10] = 'T';

@@ -1,4 +1,4 @@
-// Why an application formats some calls itself, and how its author can leave them to the collector.
+// Why an application formats some log calls itself, and how to let the collector format them.
 #pragma once
 
 #include <array>

@@ -8,7 +8,7 @@
 namespace logchute {
 namespace {
 
-// A metric that is one number in the status. It is a counter if its name ends in "_total".
+// A metric that copies one number from the status document. A name ending in "_total" is a counter.
 struct metric {
   std::string_view name;
   std::string_view key;

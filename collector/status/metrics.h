@@ -1,4 +1,4 @@
-// The status document as Prometheus metrics, for /metrics.
+// Converts the collector's JSON status to Prometheus's text format, for the /metrics endpoint.
 #pragma once
 
 #include <string>
@@ -9,7 +9,6 @@ namespace logchute {
 
 constexpr std::string_view metrics_media_type = "text/plain; version=0.0.4; charset=utf-8";
 
-// The status in Prometheus's text format.
 std::string to_metrics(json_view status);
 
 }  // namespace logchute

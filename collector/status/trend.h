@@ -1,4 +1,4 @@
-// The history of a queue's load and rates, which `logchute stat` plots from successive statuses.
+// A queue's recent used bytes and rates, which `logchute stat` plots from repeated status requests.
 #pragma once
 
 #include <chrono>
