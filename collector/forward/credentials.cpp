@@ -63,7 +63,8 @@ credentials parse_credentials(std::string_view text, const std::string& source) 
     add_line(line, result);
   }
   if (result.headers.empty()) throw wrong("is empty");
-  if (result.headers.find("Authorization:") != result.headers.rfind("Authorization:")) {
+  const std::string all = absl::AsciiStrToLower('\n' + result.headers);
+  if (all.find("\nauthorization:") != all.rfind("\nauthorization:")) {
     throw wrong("holds more than one credential");
   }
   return result;

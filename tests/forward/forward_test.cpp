@@ -104,6 +104,9 @@ TEST(forward_credentials, become_headers_however_the_file_was_saved) {
   EXPECT_EQ(headers("# ours\nApiKey abc\nX-Team: 7"), "Authorization: ApiKey abc\r\nX-Team: 7\r\n");
   EXPECT_THAT(error_of([&] { headers(" \n"); }), HasSubstr("f is empty"));
   EXPECT_THAT(error_of([&] { headers("ada\nsecret"); }), HasSubstr("more than one"));
+  EXPECT_THAT(error_of([&] { headers("abc\nauthorization: x"); }), HasSubstr("more than one"));
+  EXPECT_EQ(headers("abc\nX-Authorization: x"),
+            "Authorization: Bearer abc\r\nX-Authorization: x\r\n");
   EXPECT_THAT(error_of([&] { headers({"a\0b\0", 4}); }), HasSubstr("UTF-8"));
 }
 
