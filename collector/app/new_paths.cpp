@@ -28,7 +28,7 @@ void new_paths::note(const collector_options& wanted) {
 void new_paths::note_with_folders(fs::path path) {
   std::error_code unknown;
   if (fs::is_symlink(os_path(path), unknown))
-    path = path.parent_path() / fs::read_symlink(path, unknown);
+    path = path.parent_path() / fs::read_symlink(os_path(path), unknown);
   for (; path.has_relative_path() &&
          fs::symlink_status(os_path(path), unknown).type() == fs::file_type::not_found;
        path = path.parent_path()) {

@@ -74,7 +74,7 @@ void append_line(const std::string& path, const std::string& line) {
 // Writes the line over the file's last bytes. That needs no new space, so it works on a full disk.
 // Returns false if the file is shorter than the line.
 bool overwrite_end(const std::string& path, const std::string& line) {
-  std::fstream file(to_path(path), std::ios::in | std::ios::out | std::ios::binary);
+  std::fstream file(os_path(path), std::ios::in | std::ios::out | std::ios::binary);
   file.seekp(-std::ssize(line), std::ios::end);
   return static_cast<bool>(file << line << std::flush);
 }

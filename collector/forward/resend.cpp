@@ -50,7 +50,7 @@ void move_lines(const std::string& path, platform::output_file& work) {
   // Empty the file instead of replacing it. If root runs `resend`, a new file would belong to root,
   // and the collector could not write to it.
   std::error_code failed;
-  std::filesystem::resize_file(to_path(path), 0, failed);
+  std::filesystem::resize_file(os_path(path), 0, failed);
   if (failed) throw error("cannot empty " + path + ": " + failed.message());
 }
 
