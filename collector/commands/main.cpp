@@ -1,3 +1,4 @@
+// The entry point of the `logchute` command.
 #include "collector/commands/command_line.h"
 #include "collector/platform/program.h"
 

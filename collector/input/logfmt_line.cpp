@@ -1,3 +1,4 @@
+// Reads a line of logfmt (key=value pairs) as a record.
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 

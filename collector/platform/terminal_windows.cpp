@@ -1,3 +1,4 @@
+// The standard streams on Windows.
 #include "collector/platform/output_file.h"
 #include "collector/platform/terminal.h"
 #include "collector/platform/windows_files.h"
