@@ -1,4 +1,4 @@
-// Reads a line of logfmt (key=value pairs) as a record.
+// Splits a line of logfmt (key=value pairs) into its names and typed values.
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 

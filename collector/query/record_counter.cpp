@@ -66,14 +66,15 @@ auto largest_first(const auto& groups, std::size_t count) {
 
 void count_request::add_key(const std::string& key) {
   if (key.empty()) throw error("the key is empty; give a key, such as logger");
-  if (keys.size() == filter::most_terms) throw error("there are too many keys; count by fewer");
+  if (keys.size() == filter::most_terms) throw error("there are too many keys; give up to 64");
   keys.push_back(key);
 }
 
 void count_request::set_every(const std::string& length) {
   using namespace std::chrono_literals;
   every = parse_duration_with_unit(length);
-  if (every < 1ms || every > 366 * 24h) throw error(length + " is out of range; give 1ms to 366d");
+  if (every < 1ms || every > 366 * 24h)
+    throw error("an interval cannot be " + length + "; give 1ms to 366d");
 }
 
 record_counter::record_counter(count_request request) : request_(std::move(request)) {
