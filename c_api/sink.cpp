@@ -185,7 +185,8 @@ LOGCHUTE_NEVER_INLINE void logchute_sink::write_slowly(const detail::call_site& 
   }
 }
 
-// The collector applies no pattern to a record that is larger than a block, so that is done here.
+// The collector does not apply the line pattern to a record that is larger than one block of the
+// queue. So this function formats the line itself.
 void logchute_sink::write_large(detail::log_call& call, std::string_view message) {
   if (style_->pattern.pattern.empty()) {
     return writer_->write(detail::this_thread, call, message, nullptr, {});

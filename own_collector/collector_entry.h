@@ -1,4 +1,5 @@
-// The only way into the collector's code. On Linux, prelink.sh hides all its other symbols.
+// The only function of the collector that other code can call. On Linux, prelink.sh hides all the
+// collector's other symbols.
 #pragma once
 
 // Runs the `logchute` command with these arguments, which are UTF-8. Returns its exit status.

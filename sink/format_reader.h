@@ -38,7 +38,7 @@ struct format_field {
   std::optional<std::size_t> precision_argument;
 };
 
-// The argument types of a typed_format, unpacked into an array.
+// A call's argument types, unpacked from argument_types into an array.
 class unpacked_types {
  public:
   explicit unpacked_types(argument_types types) {

@@ -1,4 +1,5 @@
-// The thread that runs the steps of run_guarded() on Windows.
+// The thread in which run_guarded() runs each step of a crash report on Windows. A step that
+// crashes or takes too long is abandoned.
 #pragma once
 
 namespace logchute::crash {
@@ -8,7 +9,8 @@ namespace logchute::crash {
 void start_step_thread();
 void stop_step_thread();
 
-// On the thread that runs steps, this abandons the step and never returns. On others it returns.
+// If called on the thread that runs steps, abandons the current step and never returns. On any
+// other thread it does nothing.
 void abandon_guarded_step();
 
 }  // namespace logchute::crash

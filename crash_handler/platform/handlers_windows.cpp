@@ -85,9 +85,9 @@ void on_abort(int number) {
 
 }  // namespace
 
-// The only way to learn which handler is installed is to replace it. If ours was installed earlier
-// and never removed, the replaced handler may be one that calls ours. So that handler is put back.
-// If ours became the first and called that handler, the two would call each other for ever.
+// The only way to learn which handler is installed is to replace it. If our handler was installed
+// earlier and never removed, the replaced handler may call ours. In that case the replaced handler
+// is put back, because otherwise the two handlers could call each other for ever.
 void install_handlers() {
   start_step_thread();
   const LPTOP_LEVEL_EXCEPTION_FILTER filter = ::SetUnhandledExceptionFilter(on_unhandled_exception);

@@ -25,7 +25,7 @@ bool mapping::back(std::uint64_t offset, std::uint64_t size, bool for_writing) c
   if (!for_writing) return true;  // a range without storage can be read, and gives zeros
   for (std::size_t step = storage_steps(offset + 1) - 1; step < storage_steps(offset + size);
        ++step) {
-    // Relaxed: the flag only saves work, and publishes no memory.
+    // Relaxed order is enough: the flag only avoids a repeated allocation, and guards no data.
     if (settled_[step].load(std::memory_order_relaxed)) continue;
     const std::uint64_t start = step * storage_step;
     const auto length = static_cast<std::size_t>(std::min(storage_step, size_ - start));

@@ -41,8 +41,8 @@ void wakeup_event::wait(std::uint32_t seen, std::chrono::nanoseconds timeout) co
                                          absolute_time, timeout.count());
 }
 
-// Queues go in a folder that is private to the user. Unlike the temporary folder, macOS does not
-// clean it every few days.
+// Queues go in a folder that is private to the user. The temporary folder is not used, because
+// macOS cleans that folder every few days.
 std::string queue_path_prefix() {
   char folder[PATH_MAX];
   if (::confstr(_CS_DARWIN_USER_DIR, folder, sizeof folder) == 0) {

@@ -20,9 +20,9 @@ struct launch_plan {
   posix_spawnattr_t attributes;
 };
 
-// Runs in an intermediate child, which starts the program and exits, so the application never has
-// to call waitpid() for the program. The child may share the application's memory, so it must not
-// change any.
+// Runs in an intermediate child, which starts the program and exits. The application therefore
+// never has to call waitpid() for the program. The child may share the application's memory, so it
+// must not write to that memory.
 int launch(const launch_plan& plan) {
   ::setsid();
   [[maybe_unused]] const int stays_in_the_current_folder = ::chdir(plan.folder);

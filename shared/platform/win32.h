@@ -20,7 +20,7 @@
 
 namespace logchute::platform {
 
-// Throws "<what><name>: <the system's words for code>". `what` and `name` are separate arguments,
+// Throws "<what><name>: <the system's message for code>". `what` and `name` are separate arguments,
 // because joining them in the caller could change GetLastError() before it is read.
 [[noreturn]] void fail(std::string_view what, std::string_view name = {},
                        DWORD code = ::GetLastError());
@@ -77,7 +77,7 @@ struct close_handle {
 };
 using unique_handle = std::unique_ptr<void, close_handle>;
 
-// Takes ownership of a handle. Both of Windows' values for failure become null.
+// Takes ownership of a handle. INVALID_HANDLE_VALUE becomes null, so null always means failure.
 inline unique_handle own(HANDLE handle) {
   return unique_handle(handle == INVALID_HANDLE_VALUE ? nullptr : handle);
 }
@@ -111,7 +111,7 @@ std::wstring command_line(const std::vector<std::string>& words);
 
 // Access: windows_access.cpp -------------------------------------------------------------------
 
-// Who may use a new object. No child process inherits its handle.
+// Says who may use a new Windows object. No child process inherits the object's handle.
 class access_rules {
  public:
   // `rules` is in the security descriptor definition language (SDDL).

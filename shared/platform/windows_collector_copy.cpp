@@ -5,7 +5,7 @@
 namespace logchute::platform {
 
 bool is_collector_copy() {
-  // The title has spaces, so it is in quotes.
+  // The collector's argv[0] contains spaces, so the command line has it in quotes.
   return std::wstring_view(::GetCommandLineW()).starts_with(L'"' + widen(collector_copy_title));
 }
 

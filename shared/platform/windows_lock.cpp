@@ -10,7 +10,7 @@ namespace logchute::platform {
 namespace {
 
 constexpr std::uint64_t row = 256;
-// How long to wait for another process's test of a lock. That takes microseconds, unless the
+// How long to wait for another process's test of a lock. A test takes microseconds, unless that
 // process is suspended.
 constexpr std::chrono::seconds longest_wait_for_test{1};
 
@@ -55,7 +55,7 @@ bool file::locked(std::uint64_t first, std::uint64_t count) const {
   return range{first * row, count * row}.held(*this);
 }
 
-// This asks whether the application could lose our locks by closing all its descriptors, as POSIX
+// Returns whether the application could release our locks by closing all its descriptors, as POSIX
 // daemons do. A Windows lock needs an open handle too, but Windows applications do not close
 // handles that they did not open.
 bool file::locks_need_descriptor() const { return false; }

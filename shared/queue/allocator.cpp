@@ -13,9 +13,9 @@ using layout::block_state;
 using layout::block_word;
 
 constexpr std::uint32_t booking_life_ms = 200;
-// A writer fills up to this many bytes of other blocks before it uses the same block again. The
-// reason is that a block that the reader has just freed is still in the cache of the reader's core,
-// which makes writing to it slow.
+// A writer fills up to this many bytes of other blocks before it uses the same block again. A block
+// that the reader has just freed is still in the cache of the reader's core, so writing to that
+// block is slow.
 constexpr std::uint32_t round_size = 512 * KiB;
 
 std::uint32_t blocks_booked(std::uint64_t word) {

@@ -68,11 +68,11 @@ class appender : public detail::lane_writer {
       join_anew(false);
     }
   }
-  // Makes a forked child write with the id that it has inherited, instead of taking its own id. Use
-  // it in a child that is about to end.
+  // Makes a forked child write with the writer id that it has inherited, instead of taking its own
+  // id. Call this in a child that is about to end.
   void skip_joining();
-  // Other processes know that this process is alive by its lock on the queue's file. If the
-  // application has closed the descriptor that kept the lock, this takes a new lock.
+  // This process holds a lock on the queue's file, to show other processes that it is alive. If the
+  // application has closed the descriptor that kept the lock, this function takes a new lock.
   void renew_lock() {
     if (queue_.locks_need_descriptor()) join_anew(true);
   }
@@ -106,8 +106,8 @@ class appender : public detail::lane_writer {
   [[nodiscard]] layout::owner_id id() const {
     return layout::block_word(leased_by_us_.load(relaxed)).owner();
   }
-  // Whether the queue is so empty that an optional record (entry_flag::only_for_report) cannot take
-  // the space that an ordinary record needs.
+  // Whether the queue is empty enough for a record that only a crash report shows
+  // (entry_flag::only_for_report). Such a record must not take space that ordinary records need.
   [[nodiscard]] bool has_room_to_spare() const;
 
   // Appends a record of any size, made of pieces. Returns false if the record was refused.
@@ -140,7 +140,7 @@ class appender : public detail::lane_writer {
     atomic64 leased_by;  // the bits of a leased block_word that names this write's owner
 
    private:
-    robust_id borrowed_;
+    robust_id borrowed_;  // an owner id for this one write, if the process has no id of its own
   };
 
   template <class Fill>

@@ -1,6 +1,7 @@
-// Keeps track of the blocks that hold entries, for the reader or an observer. A block's "word" is
-// one atomic value with its state and its owner. Its "taken bit", in a separate bitmap, is set
-// while the block is in use. A faulty writer can damage either.
+// Keeps track of the blocks that hold entries, for the queue's reader or for an observer, which
+// only looks at the queue. A block's "word" is one atomic value with its state and its owner. Its
+// "taken bit", in a separate bitmap, is set while the block is in use. A faulty writer can damage
+// either.
 #include "shared/queue/block_watch.h"
 
 namespace logchute {
@@ -53,8 +54,8 @@ void block_watch::discover(std::uint32_t block) {
   // because that would allocate storage for it.
   const bool never_used = word.bits() == 0 && block >= queue_.geometry().primary_blocks &&
                           queue_.block(block).ticket.load(std::memory_order_relaxed) == 0;
-  // A free block still holds its old records. Without checksums, which change with each use of the
-  // block, they would look like new records.
+  // A free block still holds its old records. Checksums change with each use of the block, so they
+  // reveal old records. In a queue without checksums, the old records would look like new ones.
   const bool stale = word == block_word(block_state::free) && queue_.checksum_size() == 0;
   const bool readable = !never_used && !stale && queue_.back(block, 1, false);
   know(block);

@@ -54,8 +54,8 @@ file_system_space space_around(const std::string& path) {
 layout::geometry choose_geometry(const queue_options& options, file_system_space space) {
   std::uint64_t limit = requested_limit(options);
   // The primary blocks are the first blocks of the queue, which get their storage when the queue is
-  // created. That memory counts against the creator's container, so it must fit in the creator's
-  // quota. Each writer limits its own use of the other blocks.
+  // created. That memory counts against the memory limit of the creating process's container, so it
+  // must fit in that process's quota. Each writer limits its own use of the other blocks.
   std::uint64_t primary = memory_quota_for(options);
   if (limit == 0) {
     const std::uint64_t least =

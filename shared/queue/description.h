@@ -33,7 +33,8 @@ layout::geometry choose_geometry(const queue_options& options, file_system_space
 layout::description describe(const queue_name& name, const layout::geometry& geometry,
                              bool checksums);
 
-// Returns the geometry in `fixed`. Throws if this release cannot use a queue with that header.
+// Returns the block size and the block counts that the header part `fixed` holds. Throws if this
+// release cannot use a queue with that header.
 layout::geometry check_description(const queue_name& name, const layout::description& fixed);
 
 }  // namespace logchute

@@ -87,8 +87,8 @@ void drain::start_round() {
     reclaimer_.sweep();
     reclaimer_.trim_reserve(false);
   }
-  // Write a loss notice only once every batch is released. Until then the queue may still be full
-  // and refuse more records, and a writer's next notice covers them all.
+  // Write a loss notice only after every batch has been released. Until then the queue may still be
+  // full and refuse more records. The next notice that a writer appends counts all those records.
   if (outstanding_ == 0) announcer_.announce_loss();
   // `announced` counts the refused records that have a loss notice in the queue. Load it before the
   // scan starts, so that the scan finds all of those notices.
@@ -158,8 +158,8 @@ void drain::pause_while_idle(std::chrono::nanoseconds time) {
 void drain::sleep(std::chrono::nanoseconds timeout) {
   timeout = std::min<std::chrono::nanoseconds>(timeout, longest_sleep);
   // No wake-up is missed. The last scan saw every write that had taken a ticket, as finished or in
-  // progress. A later write has either changed the ticket counter already, or will see in it that
-  // the reader sleeps.
+  // progress. A later write has either changed the ticket counter already, or will find the
+  // counter's sleep_bit set and wake the reader.
   if (scanner_.blocks().saw_lease()) {
     // A write in progress will not wake the reader, so sleep only briefly. The write ends within
     // nanoseconds, unless its process has been stopped.

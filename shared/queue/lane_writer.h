@@ -138,18 +138,17 @@ class lane_writer {
   // This thread's lane. A thread that finds its lane busy moves to the next, so threads spread out.
   static inline thread_local std::uint32_t thread_lane = 0;
 
-  // Copies of values in queue_. A log call is so short that reading them through queue_ would slow
-  // it.
+  // Copies of values in queue_. Reading them through queue_ would make each log call slower.
   atomic64* counters_;  // the queue's header as 64-bit words, starting at header::ticket
-  atomic64* table_;
+  atomic64* table_;     // the table that holds each block's state
   char* blocks_;
   std::size_t block_size_;
   std::size_t unchecksummed_room_;  // the room for try_append(): block_size_, or 0 with checksums
-  const atomic32& forks_;
-  atomic64 leased_by_us_{0};  // the bits of a leased block_word that names this process
-  atomic32 own_id_at_{0};     // the count of forks when this process took its own writer id
+  const atomic32& forks_;           // the count of forks, which changes in a forked child
+  atomic64 leased_by_us_{0};        // the bits of a leased block_word that names this process
+  atomic32 own_id_at_{0};           // the count of forks when this process took its own writer id
   atomic32 pid_{0};
-  atomic32 reachable_;  // blocks below this are mapped for writing
+  atomic32 reachable_;  // blocks with a lower number than this are mapped for writing
   std::uint32_t lane_mask_;
   const mapped_queue& queue_;
 };

@@ -24,9 +24,11 @@ std::uint64_t visit_waiting(const mapped_queue& queue,
 struct writer_info {
   std::uint32_t pid = 0;
   std::string name;
-  // Copies of the fields in layout::writer_slot. Each thread's counts may be up to 1/32 too low.
+  // How many log calls the collector formats (deferred), and how many the writer formatted itself.
+  // Each thread's share of these counts may be up to 1/32 too low.
   std::uint64_t deferred_calls = 0;
   std::uint64_t formatted_calls = 0;
+  // The writer's most common reason to format a call itself, as a detail::format_reason.
   std::uint32_t format_reason = 0;
 };
 
@@ -37,8 +39,8 @@ struct queue_status {
   std::uint64_t limit_bytes = 0;
   std::uint64_t used_bytes = 0;  // the space of the records that wait or are being written
   std::uint64_t delivered = 0;   // the number of records delivered since the queue was created
-  std::uint64_t refused = 0;
-  std::uint64_t damaged = 0;
+  std::uint64_t refused = 0;     // the number of records that writers could not store
+  std::uint64_t damaged = 0;     // the number of records lost to damage in the queue
   std::uint64_t largest_record_bytes = 0;
 };
 

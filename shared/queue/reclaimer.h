@@ -47,8 +47,9 @@ class reclaimer {
   std::vector<std::uint32_t> free_reserve_;  // the free reserve blocks that the last sweep found
   // How many reserve blocks should have storage, as of the last sweep.
   std::uint32_t used_reserve_ = 0;
-  std::uint64_t stray_storage_ = 0;  // the bytes that trim_unbacked_blocks() last failed to free
-  bool reserve_busy_ = false;
+  // The bytes of storage in never-used blocks that trim_unbacked_blocks() last failed to free.
+  std::uint64_t stray_storage_ = 0;
+  bool reserve_busy_ = false;  // whether a reserve block was freed since the last trim_reserve()
   // Whether the reserve's rows in the block table have lost their storage too. If so, reading those
   // rows would allocate the storage again.
   bool table_given_back_ = false;

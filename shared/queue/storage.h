@@ -7,15 +7,15 @@
 
 namespace logchute {
 
-// Gives back the storage of each unused block in `blocks`, which must be in rising order.
-// Meanwhile, the block is marked as owned by `owner`. No writer can then take it, so writers may
-// keep running.
+// Gives back the storage of each unused block in `blocks`, which must be in rising order. Writers
+// may keep running: while a block loses its storage, it is marked as owned by `owner`, so no writer
+// can take it.
 void give_back_storage(const mapped_queue& queue, std::span<const std::uint32_t> blocks,
                        layout::owner_id owner);
 
-// Gives back the storage of nearly all free blocks, including the first (primary) blocks, which
-// usually keep theirs. The next process to open the queue allocates those again. A few blocks keep
-// their storage, in case the file system is full by then.
+// Gives back the storage of nearly all free blocks. This includes the queue's first (primary)
+// blocks, which usually keep their storage. The next process to open the queue allocates it again.
+// A few blocks keep their storage, in case the file system is full by then.
 void give_back_all_storage(const mapped_queue& queue, layout::owner_id owner);
 
 // The "reserve" is the blocks that have storage only while they are needed. The reader calls this

@@ -15,7 +15,8 @@ namespace logchute {
 // A record's views point into the entry that it was decoded from.
 struct record {
   std::uint64_t seq = 0;
-  // Not 0 if this record is a notice that so many records were lost. No filter may hide it.
+  // If not 0, this record is a notice that this number of records were lost. No filter may hide
+  // such a notice.
   std::uint64_t lost = 0;
   log_header header{};
   std::string_view process;
@@ -34,11 +35,12 @@ struct record_details {
   std::string_view source_file;
   std::string_view short_source_file;
   std::string_view source_function;
-  std::uint32_t writer = 0;  // the process's writer id, or 0 if the record has none
+  std::uint32_t writer = 0;  // the id of the writing process in the queue, or 0 if not recorded
   bool from_crash_handler = false;
   std::uint32_t crash_cause = 0;  // the signal or exception code, or 0 if it is not in the record
   std::optional<death_extra> death;
-  // The dead process's last records, as a series of entries that decode() can read.
+  // If this record reports the death of a process, that process's last records, as a series of
+  // entries that decode() can read.
   std::string_view last_records;
 };
 

@@ -7,9 +7,10 @@
 //   LOGCHUTE_LOG_FIELDS(orders, LOGCHUTE_INFO, "paid", logchute_int("cents", 990));
 //   logchute_close(sink);
 //
-// Any number of threads may share a sink and its loggers, and they stay usable on both sides of a
-// fork. A function that fails returns -1 or NULL, and logchute_last_error() then says why. A NULL
-// sink or logger is such a failure. No function throws an exception, or changes errno.
+// Any number of threads may share a sink and its loggers. After a fork, both the parent and the
+// child may use them. A function that fails returns -1 or NULL, and logchute_last_error() then says
+// why. Passing a NULL sink or logger is such a failure. No function throws an exception, or changes
+// errno.
 //
 // The ABI is stable. A later release may add functions and constants, and may add members at the
 // end of a struct that starts with `struct_size`. Set every member that you do not use to zero.
@@ -54,20 +55,22 @@ enum {
 
 typedef struct logchute_options {
   size_t struct_size;  // sizeof(logchute_options)
-  // One of spdlog's patterns, for the lines of a text file. NULL is spdlog's default pattern.
+  // A pattern in spdlog's syntax, for the lines of a text file. NULL means spdlog's default.
   const char* pattern;
   // A command, ending in NULL, that is started whenever the queue has no collector.
   const char* const* start_collector;
-  // A group that may use the queue besides its owner. NULL is $LOGCHUTE_GROUP.
+  // A group that may use the queue besides its owner. NULL means $LOGCHUTE_GROUP.
   const char* group;
   // Called once for each kind of trouble, such as refused records. It may itself log. If it is
   // NULL, the text goes to standard error.
   void (*on_notice)(const char* text, void* context);
   void* notice_context;
-  // The size in bytes of a queue that this call creates. 0 is $LOGCHUTE_QUEUE_SIZE, else 512 MiB.
+  // The size in bytes of a queue that logchute_open() creates. 0 means $LOGCHUTE_QUEUE_SIZE, or 512
+  // MiB if that is not set.
   uint64_t limit;
   int when_full;
-  int max_wait_ms;  // 0 is 5 seconds
+  // 0 means 5 seconds
+  int max_wait_ms;
 } logchute_options;
 
 // Opens or creates a queue. If `queue` is NULL or "", its name is $LOGCHUTE_QUEUE, else "default".
@@ -75,7 +78,7 @@ typedef struct logchute_options {
 LOGCHUTE_C_API logchute_sink* logchute_open(const char* queue, const logchute_options* options);
 
 // Waits until a collector has written all that was logged before the call. Fails if the time runs
-// out first. Records are safe without this.
+// out first. Records survive the death of the program even without a flush.
 LOGCHUTE_C_API int logchute_flush(logchute_sink* sink, int timeout_ms);
 
 // How many of this sink's records were lost, because the queue was full or had been deleted.
@@ -186,7 +189,7 @@ static inline logchute_field logchute_string(const char* name, const char* value
 
 // Log calls --------------------------------------------------------------------------------------
 
-// All that a log call says besides its message. Only the first two members are required.
+// The details of a log call, apart from its message. Only the first two members are required.
 typedef struct logchute_call {
   size_t struct_size;  // sizeof(logchute_call)
   int level;
@@ -198,15 +201,16 @@ typedef struct logchute_call {
   // The format string that the message was made from. `logchute count --by template` groups records
   // by it. If it is NULL, logchute_writef() uses its own format.
   const char* message_template;
-  int64_t time_ns;  // since 1970; 0 is now
-  uint64_t thread;  // 0 is the calling thread
+  int64_t time_ns;  // since 1970; 0 means now
+  // 0 means the calling thread
+  uint64_t thread;
 } logchute_call;
 
 // The log functions fail only for an invalid argument, or for lack of memory. The first such
 // failure also goes to on_notice. A record that the queue refuses is not a failure; see
 // logchute_refused().
 
-// Logs a message that ends in a zero byte. It is not a format.
+// Logs a message that ends in a zero byte. The message is not treated as a format string.
 LOGCHUTE_C_API int logchute_log(logchute_logger* logger, int level, const char* message);
 
 // Logs a message of `size` bytes, which may be any bytes.

@@ -12,9 +12,9 @@
 
 namespace logchute {
 
-// While a context exists, every record that its thread gives to a logchute::sink has its field. If
-// two contexts have the same name, the inner hides the outer. A context may be destroyed in any
-// order and on any thread, but it applies only to the thread that made it.
+// While a context exists, its field is added to every record that its thread gives to a
+// logchute::sink. If two contexts have the same name, the inner hides the outer. Contexts may be
+// destroyed in any order and on any thread, but each applies only to the thread that made it.
 class context {
  public:
   // Copies the name and the value. An integer, a float or a boolean keeps its type. Any other value
@@ -27,7 +27,7 @@ class context {
 
  private:
   // A context may be destroyed on another thread, or outlive the thread that made it. So when a
-  // thread ends, this gives up the thread's references to any values that it still has.
+  // thread ends, this destructor releases the thread's references to its remaining context values.
   struct thread_end {
     ~thread_end() { detail::this_thread.context.clear(); }
   };

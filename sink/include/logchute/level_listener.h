@@ -4,9 +4,10 @@
 //   spdlog::register_logger(std::make_shared<spdlog::logger>("db.pool", sink));
 //   logchute::level_listener listener(sink);
 //
-// While a listener exists, its thread applies the overrides in the sink's queue to spdlog's
-// registered loggers. A logger gets its own level back when its override or the listener ends. A
-// forked child starts with its loggers' own levels, and must make its own listener.
+// `logchute level` stores level overrides in the sink's queue. While a listener exists, its thread
+// applies them to spdlog's registered loggers. A logger gets its own level back when its override
+// ends or the listener is destroyed. A forked child starts with its loggers' own levels, and must
+// make its own listener.
 #pragma once
 
 #include <memory>

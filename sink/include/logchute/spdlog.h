@@ -1,6 +1,6 @@
-// Include this in the place of <spdlog/spdlog.h>. SPDLOG_INFO, SPDLOG_LOGGER_INFO, spdlog::info and
-// their siblings then leave formatting to the collector, on a plain spdlog::logger or a
-// logchute::logger that has a logchute::sink.
+// Include this instead of <spdlog/spdlog.h>. SPDLOG_INFO, SPDLOG_LOGGER_INFO, spdlog::info and the
+// same calls for other levels then leave formatting to the collector. This works on a plain
+// spdlog::logger or a logchute::logger that has a logchute::sink.
 //
 //   spdlog::set_default_logger(logchute::make_logger("orders"));
 //   spdlog::info("order {} filled at {:.2f}", id, price);

@@ -3,9 +3,10 @@
 // record, and commits it with one store. It is in a header so that a log call can inline it.
 // shared/queue/appender.h sets it up, and handles the rare cases.
 //
-// The ticket counter is the one cache line that all writers change. So when threads write at the
-// same time, they only read it, and add the processor's time-stamp count to their entries. The
-// reader sorts entries by ticket, then by that count, and puts the entry that took the ticket last.
+// The ticket counter is in the only cache line that all writers change. So when threads write at
+// the same time, they read the counter without incrementing it, and store the processor's
+// time-stamp count in their entries. The reader sorts entries by ticket, then by that count. Among
+// entries with the same ticket, the entry whose writer incremented the counter comes last.
 #pragma once
 
 #include <atomic>
@@ -30,15 +31,15 @@ namespace detail {
 constexpr std::size_t entry_header_size = 16;
 // Where these fields of the queue's header are, in 64-bit words after header::ticket.
 constexpr std::size_t refused_at = 16, announced_at = 17, deleted_at = 20;
-constexpr std::uint16_t ticket_was_read = 4 << 8;  // a flag in an entry_label
-constexpr std::uint16_t has_fields = 16 << 8;      // a flag in an entry_label
-constexpr std::size_t largest_quickly_summed = 256;
+constexpr std::uint16_t ticket_was_read = 4 << 8;    // a flag in an entry_label
+constexpr std::uint16_t has_fields = 16 << 8;        // a flag in an entry_label
+constexpr std::size_t largest_quickly_summed = 256;  // the largest body for quick_checksum()
 
 // An entry's kind in the low byte, and its flags in the high byte.
 using entry_label = std::uint16_t;
 
-// Whether the next write needs the slow path: to write a loss notice for refused records, or
-// because the queue's file has been deleted.
+// Whether the next write needs the slow path. It does if the queue has refused records and that
+// loss is not reported yet, or if the queue's file has been deleted.
 LOGCHUTE_ALWAYS_INLINE bool needs_attention(const std::atomic<std::uint64_t>* counters) {
   return ((counters[refused_at].load(std::memory_order_relaxed) ^
            counters[announced_at].load(std::memory_order_relaxed)) |
@@ -130,8 +131,8 @@ class kept_block {
   // A number that changes whenever the thread moves to another block, or to a later use of the same
   // block.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
-  // Gives the rate of the time-stamp counter, which the thread needs before it may read the ticket
-  // counter without incrementing it. With 0, it always increments it.
+  // Sets the rate of the time-stamp counter. The thread may read the ticket counter without
+  // incrementing it only if this rate is known. With a rate of 0, the thread always increments.
   void set_counts_per_millisecond(std::uint64_t counts) { counts_per_ms_ = counts; }
   // Drops the block without ending its lease. Use it after a fork, or once the queue is closed.
   void forget() { *this = kept_block(epoch_ + 1, counts_per_ms_); }
@@ -162,20 +163,20 @@ class kept_block {
   void wake_reader() const noexcept;
 
   char* data_ = nullptr;
-  std::atomic<std::uint64_t>* word_at_ = nullptr;
+  std::atomic<std::uint64_t>* word_at_ = nullptr;  // the block's state in the queue
   // The queue's header as 64-bit words, starting at header::ticket.
   std::atomic<std::uint64_t>* counters_ = nullptr;
   std::uint64_t word_ = 0;  // the block's state (a block_word), as this thread last stored it
   // The ticket that this thread gets next, if no other writer takes one.
   std::uint64_t next_ticket_ = 0;
   std::uint32_t capacity_ = 0;  // 0 while no block is kept
-  std::uint32_t largest_ = 0;
+  std::uint32_t largest_ = 0;   // the largest body that has_room() accepts
   std::uint32_t epoch_ = 0;
   bool reads_tickets_ = false;
   bool has_checksums_ = false;
   std::uint64_t checksum_seed_ = 0;
-  std::uint64_t last_count_ = 0;
-  std::uint64_t took_at_ = 0;  // the time-stamp count when this thread last took a ticket
+  std::uint64_t last_count_ = 0;  // the time-stamp count that may_read_ticket() last saw
+  std::uint64_t took_at_ = 0;     // the time-stamp count when this thread last took a ticket
   std::uint64_t counts_per_ms_ = 0;
 
   // How often other writers have taken a ticket between two of this thread's tickets. The next two
@@ -186,7 +187,7 @@ class kept_block {
 
   const mapped_queue* queue_ = nullptr;
   std::uint32_t block_ = UINT32_MAX;  // the last block that the thread wrote to, kept or not
-  std::uint32_t generation_ = 0;
+  std::uint32_t generation_ = 0;  // how often block_ had been reused when the thread wrote to it
   // A thread may keep a block only while it holds one of the queue's few permits
   // (layout::block::permit). This is the number of the permit to try first.
   std::uint32_t permit_ = 0;

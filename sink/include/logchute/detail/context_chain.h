@@ -21,7 +21,7 @@ struct context_chain {
   // of any thread.
   context_value* begin(std::string_view name, argument_type type, std::string_view text);
   void end(context_value* value) noexcept;
-  // Gives up all the values, when the thread ends.
+  // Releases the thread's references to all its values. It is called when the thread ends.
   void clear() noexcept;
 
   // Appends the values, as key-value fields, to the record that is being written in `block`. The
@@ -30,7 +30,8 @@ struct context_chain {
   std::size_t try_put(const kept_block& block, std::size_t body_size) const noexcept;
 
   context_value* innermost;
-  mutable bool in_use;  // while this is set, a signal handler must free no value
+  // Set while the thread is using the list. A signal handler must then not free any value.
+  mutable bool in_use;
 };
 
 // If `hides` is true, the thread's contexts add no fields while this object exists.

@@ -1,5 +1,6 @@
-// Sends a log call straight to a logchute::sink if possible, and otherwise through spdlog. It is
-// possible if route.h finds the sink, and the collector would print the call as this program does.
+// Sends a log call straight to a logchute::sink if possible, and otherwise through spdlog. The
+// direct path needs two things: route.h must find the sink, and the collector must print the call
+// as this program would.
 //
 // To "defer" a call is to store its format and arguments, so that the collector formats it. A
 // "simple" argument is a number, a bool, a character, a string or a void pointer. A format or a
@@ -48,8 +49,8 @@ struct dispatch {
   }
 
  private:
-  // While this object lives, the sink can learn why the next call reaches it already formatted, and
-  // from which format and arguments.
+  // While this object lives, thread-local variables tell the sink why the application formatted the
+  // current call itself, and which format and arguments the call had.
   class text_call_scope {
    public:
     text_call_scope(format_reason reason, formatted_call* call)
@@ -133,7 +134,7 @@ struct dispatch {
     return obstacle;
   }
 
-  // Runs `action`. If it throws, this tells the logger's error handler, and returns false.
+  // Runs `action`. If `action` throws, calls the logger's error handler and returns false.
   template <class Action>
   static bool guarded([[maybe_unused]] spdlog::logger& log, [[maybe_unused]] const call_site& site,
                       Action action) {
@@ -205,8 +206,9 @@ struct dispatch {
                                                 erased_arguments args,
                                                 const portable_arguments* portable = nullptr) {
     return guarded(log, site, [&] {
-      // A subclass of the logger may hide parts of the message, such as a password. So the sink
-      // does not get the arguments of its calls as fields, which would reveal the hidden parts.
+      // A subclass of the logger may hide parts of the message, such as a password. Storing the
+      // arguments as fields would reveal those parts, so the sink gets them only from a plain
+      // logger.
       const bool is_plain = route::is_plain(log, site);
       formatted_call call(site.format, names, formattable(args), portable);
       std::optional<std::string_view> text;
@@ -254,8 +256,9 @@ struct dispatch {
     const sink* to = route::find_sink(log, site);
     const format_verdict verdict = judge_format(format, values.data());
     const bool portable = verdict == format_verdict::portable && (is_portable_value(args) && ...);
-    // Pack the arguments only when needed. Packing measures each C string, and a format that is not
-    // `portable` may print a C string as a pointer, which need not point to text.
+    // Pack the arguments only when needed, because packing reads each C string to find its length.
+    // A format that is not `portable` may print a C string as a pointer, and that pointer need not
+    // point to text.
     std::optional<decltype(pack_of(args...))> pack;
     std::optional<portable_arguments> packed;
     const auto pack_now = [&] {

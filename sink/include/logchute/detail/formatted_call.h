@@ -1,6 +1,6 @@
 // Describes a log call that the application formats itself, while the call passes through spdlog to
-// a logchute::sink. It gives the sink the format string and the record's fields (named values, as
-// in "id={}"). They are the same as if the collector had formatted the call.
+// a logchute::sink. The sink uses this description to get the format string and the record's fields
+// (named values, as in "id={}"). Both are the same as if the collector had formatted the call.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,8 @@
 
 namespace logchute::detail {
 
-// The call's arguments, behind functions that use the application's own fmt or std::format.
+// The call's arguments, with functions that inspect and print them through the application's own
+// fmt or std::format.
 struct formattable_arguments {
   const void* args;
   // Returns argument_type::none for an index past the last argument.
@@ -47,8 +48,8 @@ class formatted_call {
   [[nodiscard]] bool has_message(std::string_view message) const;
 
   [[nodiscard]] std::string_view format() const { return format_; }
-  // Null, or arguments that the sink can store in the place of the message. That costs less than
-  // finding the fields here.
+  // Returns arguments that the sink can store instead of the message, or null. Storing them costs
+  // less than building the list of fields in the application.
   [[nodiscard]] const portable_arguments* portable() const { return portable_; }
   // Returns the call's list of fields (shared/record/fields.h), which is built on first use.
   std::string_view fields();
@@ -64,7 +65,7 @@ class formatted_call {
   std::string_view message_;
   std::uint64_t message_hash_ = 0;
   std::string pieces_;  // the message, if it was made in pieces
-  // Where each text and each replacement field ends in pieces_.
+  // The offset in pieces_ at which each literal text and each formatted `{}` ends.
   std::vector<std::size_t> piece_ends_;
   std::optional<std::string> fields_;
 };

@@ -34,7 +34,7 @@ class formatters {
   }
 
   // Formats the message, and calls use(formatted_line). Returns false instead if this thread is
-  // already inside this function, because a formatter has logged.
+  // already inside this function, which happens if a formatter itself makes a log call.
   template <class Use>
   bool format(const spdlog::details::log_msg& message, Use use) {
     for (const entered* outer = innermost; outer != nullptr; outer = outer->outer) {

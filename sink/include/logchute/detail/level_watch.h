@@ -1,4 +1,5 @@
-// The interface to the compiled part of the level listener. It uses no spdlog type.
+// The interface to the compiled part of level_listener, which applies the level overrides of
+// `logchute level` to the application's loggers. This interface uses no spdlog type.
 #pragma once
 
 #include <functional>

@@ -19,7 +19,8 @@ struct named_argument {
 };
 }  // namespace detail
 
-// Makes an argument a field with this name. A format prints it by its position, as in "{}".
+// Gives an argument a name, so that the record stores it as a field (a key and a value). The format
+// still refers to the argument by its position, as in "{}".
 template <class T>
 detail::named_argument<T> arg(const char* name, const T& value) {
   return {name, value};
@@ -65,7 +66,8 @@ decltype(auto) named_like([[maybe_unused]] const Arg& given, const Value& value)
   }
 }
 
-// Joins the arguments' names, each followed by a zero byte. It is empty if none has a name.
+// Joins the arguments' names, each followed by a zero byte. The result is empty if no argument has
+// a name.
 template <class... Args>
 class argument_names {
  public:

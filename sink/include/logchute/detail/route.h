@@ -23,7 +23,8 @@ inline std::atomic<std::size_t> backtrace_flag_at{0};
 
 struct route {
   // Returns the only sink that wants the call, if the logger and that sink have known types.
-  // Otherwise null. The list is checked in each call, since sinks() lets anyone change it.
+  // Otherwise returns null. Each call checks the logger's sinks again, because the application can
+  // change them at any time through sinks().
   LOGCHUTE_ALWAYS_INLINE static sink* only_sink(const spdlog::logger& log, int severity) {
     if (LOGCHUTE_UNLIKELY(!is_known(log))) return nullptr;
     spdlog::sinks::sink* found = nullptr;
@@ -60,7 +61,7 @@ struct route {
            logger_members::sinks_of(log).size() > 1;
   }
 
-  // Like known_sink(), but first checks the types of a logger and sinks that have not been seen
+  // Like known_sink(), but also examines and remembers logger and sink types that are not known
   // yet.
   LOGCHUTE_NEVER_INLINE static sink* find_sink(const spdlog::logger& log, const call_site& site) {
     if (!log.should_log(static_cast<spdlog::level::level_enum>(site.level))) return nullptr;

@@ -3,8 +3,8 @@
 //
 // This file names no private member, so a new release of spdlog cannot stop it from compiling.
 // Protected members are reached as a subclass would reach them. The few private values are found by
-// making objects with known settings, and searching their bytes. If that gives no clear answer, the
-// application formats the calls concerned.
+// making objects with known settings, and searching their bytes. If a search gives no clear answer,
+// the application formats the affected log calls itself, instead of leaving them to the collector.
 #pragma once
 
 #include "logchute/detail/checked_spdlog.h"
@@ -36,8 +36,8 @@ LOGCHUTE_ALWAYS_INLINE const void* virtual_table_of(const Object& object) {
   return load<const void*>(reinterpret_cast<const char*>(&object));
 }
 
-// Whether the object is of that type, and of no subclass. It compares names, so it works across
-// shared libraries, and also in code that is built without RTTI.
+// Whether the object's type is exactly `Type`, and not a subclass. This function compares type
+// names, so it works across shared libraries, and also in code that is built without RTTI.
 template <class Type, class Object>
 bool is_exactly([[maybe_unused]] const Object& object, [[maybe_unused]] const char* mangled_name) {
 #if defined(__GXX_ABI_VERSION)
