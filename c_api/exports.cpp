@@ -1,5 +1,5 @@
-// The functions of <logchute/logchute.h>. Each checks its arguments, and turns any exception into
-// its result and logchute_last_error().
+// The functions of <logchute/logchute.h>. Each checks its arguments, and catches any exception. The
+// return value then shows the failure, and logchute_last_error() gives the message.
 #include <algorithm>
 #include <cstdio>
 #include <exception>
@@ -37,7 +37,7 @@ LOGCHUTE_ALWAYS_INLINE int catching(const Work& work) {
   return -1;
 }
 
-// Like catching(), for work that may change errno.
+// Like catching(), but also restores errno afterwards.
 template <class Work>
 int guarded(const Work& work) {
   const errno_keeper keeper;

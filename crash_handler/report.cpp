@@ -34,7 +34,7 @@ bool has_new_build_id(std::span<const stack_frame> frames, std::size_t index) {
 }  // namespace
 
 bool stack_trace::add(std::uintptr_t address) {
-  constexpr std::uint32_t most_repeats = 1'000'000;  // a damaged stack may lead in a circle
+  constexpr std::uint32_t most_repeats = 1'000'000;  // a damaged stack may never end
   const bool repeats = size_ != 0 && frames_[size_ - 1].address == address;
   is_cut_ = repeats ? frames_[size_ - 1].count == most_repeats : size_ == frames_.size();
   if (is_cut_) return false;
@@ -64,7 +64,8 @@ void report::print(record_text& into) const {
     into << "\"";
   }
 
-  // Stop printing frames early enough to leave room for the problems and the build ids.
+  // Stop printing frames early enough to leave room for the text in `problems` and for the build
+  // ids.
   constexpr std::size_t longest_line = KiB;
   const std::span<const stack_frame> frames = stack.frames();
   std::size_t reserved = problems.size() + 2 * longest_line;

@@ -48,7 +48,8 @@ call_shape shape_of(const typed_format& format);
 
 field_type field_type_of(argument_type type);
 
-// Adds a field for each of spdlog's MDC values. `mdc` has each key and value after its 4-byte size.
+// Adds a field for each of spdlog's MDC values. In `mdc`, each key and each value is stored as a
+// 4-byte size and then the bytes.
 void add_mdc(field_list& to, std::string_view mdc);
 
 }  // namespace logchute::detail

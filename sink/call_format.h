@@ -22,7 +22,7 @@ struct context_definition {
   std::int64_t second;  // since 1970
   std::uint64_t thread;
   std::uint32_t pid;
-  std::uint32_t writer;  // the process's writer id in the queue
+  std::uint32_t writer;  // identifies this process among the queue's writers
   std::uint32_t unused;
   std::int32_t utc_offset;
   std::uint8_t log_flags;      // bits from log_flag
@@ -40,7 +40,7 @@ struct site_definition {
   std::uint16_t format_size;
   std::uint16_t names_size;
   std::uint16_t file_size;
-  std::uint16_t short_file_at;  // where the application's spdlog would cut off the folders
+  std::uint16_t short_file_at;  // where spdlog's short file name starts in the source file's path
   logchute::level level;
   // 1 if the only argument is the finished message. The format string is then not used for
   // formatting, but is still stored with the record.

@@ -146,8 +146,9 @@ known_call& call_writer::remember(pooled_writer& own, appender& out, std::int64_
   known.context = &context;
   known.logger = context.bytes() + logger_at();
   known.logger_size = call_.logger.size();
-  // The queue may refuse this write, and then the definitions are not stored in the block. This
-  // impossible time makes the next call on the fast path check whether they are there.
+  // The queue may refuse this write, and then the definitions are not stored in the block. So store
+  // an impossible time. The next call on the fast path then sees that the time differs, and checks
+  // whether the block has the definitions.
   known.second_start_ns = INT64_MIN;
   return known;
 }

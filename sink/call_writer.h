@@ -1,6 +1,6 @@
 // Writes a call entry: a log call's time and arguments, which the collector will format. The entry
 // refers to two shared definitions, of its log statement and of its process, thread and logger. A
-// definition is written too if the thread's block does not have it yet.
+// definition is written too if it is not yet in the block of the queue that the thread is filling.
 #pragma once
 
 #include <string>
@@ -20,7 +20,7 @@ struct writer_identity {
 
 struct log_source {
   log_source(const call_site& site, const writer_identity& writer);
-  // Returns the offset in `file` at which spdlog would cut off the folders.
+  // Returns the offset in `file` at which spdlog's short file name (without folders) starts.
   [[nodiscard]] std::size_t short_file_at() const {
     std::size_t at = file.size();
     while (at > 0 && file[at - 1] != separators.front() && file[at - 1] != separators.back()) --at;
@@ -42,7 +42,7 @@ class call_writer {
   call_writer(const deferred_call& call, std::string_view fields, const writer_identity& writer);
 
   [[nodiscard]] bool fits(const appender& out) const;
-  // Returns false if the queue has refused the record and counted it as lost.
+  // Returns false if the queue had no room for the record, which is then counted as lost.
   bool write(pooled_writer& own, appender& out, const wait_policy& policy, std::int64_t second,
              std::uint32_t nanoseconds, std::int32_t utc_offset) const;
 

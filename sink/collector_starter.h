@@ -1,5 +1,5 @@
-// Starts a collector for a queue that has none. Any number of threads may share a
-// collector_starter.
+// Starts a collector (the process that reads and delivers a queue's records) for a queue that has
+// none. Any number of threads may share a collector_starter.
 #pragma once
 
 #include <atomic>
@@ -28,8 +28,8 @@ void start_process_collector(std::string_view queue, const queue_options& option
 
 class collector_starter {
  public:
-  // Throws logchute::error if the queue needs a collector now, and the command cannot be run. In
-  // each function, any other problem is reported to `told`.
+  // Throws logchute::error if the queue needs a collector now, and the command cannot be run. Every
+  // function of this class reports any other problem as a warning, through `told`.
   collector_starter(const mapped_queue& queue, collector_command command, const std::string& group,
                     const notices& told);
 
@@ -49,11 +49,11 @@ class collector_starter {
   void report_failure(const std::string& text, const notices& told);
 
   collector_command command_;
-  std::string folder_;  // where relative paths in the command start
-  std::uint64_t command_hash_;
+  std::string folder_;          // where relative paths in the command start
+  std::uint64_t command_hash_;  // shows whether another sink's collector has the same options
   std::atomic<bool> failing_ = false;
   std::atomic<bool> told_of_other_command_ = false;
-  std::atomic<std::int64_t> last_try_ = 0;
+  std::atomic<std::int64_t> last_try_ = 0;  // the second in which watch() last called restart()
   // The value that this object last stored in the queue's header::start_attempt, which says when a
   // collector was last started.
   std::atomic<std::uint64_t> own_attempt_ = 0;

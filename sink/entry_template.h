@@ -13,13 +13,14 @@ namespace logchute::detail {
 class entry_template {
  public:
   // Prepares the entry for calls like `call`. `printed_fields` lists the fields whose values are
-  // parts of the message (extra_tag::printed_fields). Each record fills in where its values are.
+  // parts of the message (extra_tag::printed_fields). For each record, append() adds where those
+  // values are in the message.
   void prepare(const defined_call& call, std::string_view printed_fields = {});
 
   // The fields that differ from record to record.
   struct own_fields {
     std::string_view list;
-    bool replace_printed;  // if so, `list` replaces the fields that point into the message
+    bool replace_printed;  // if true, `list` replaces prepare()'s `printed_fields`
   };
 
   // Appends the log entry for `call`. The callback put_message_and_places(to, printed_fields)
@@ -77,12 +78,12 @@ class entry_template {
   // Appends a list of fields as the entry's last optional part, and returns its end.
   char* put_fields(char* body, char* to, std::string_view list) const;
 
-  std::string prefix_;  // all that a log entry has before its own fields and its text
-  std::size_t extras_at_ = 0;
+  std::string prefix_;         // the start of the entry's body, up to the own_fields and the text
+  std::size_t extras_at_ = 0;  // where the optional parts start in prefix_
   std::size_t constant_size_ = 0;  // the size of prefix_ without extra_tag::printed_fields
   std::uint64_t second_start_ns_ = 0;
-  std::size_t fixed_room_ = 0;
-  std::size_t message_copies_ = 0;
+  std::size_t fixed_room_ = 0;      // bytes to reserve, apart from own_fields and the message
+  std::size_t message_copies_ = 0;  // how many times an entry holds the message
   bool has_line_ = false;
   line_template line_;
 };

@@ -24,8 +24,8 @@ std::string format_for(const format_field& piece) {
   return replacement_field(piece.id.empty() ? std::to_string(piece.argument) : piece.id, spec);
 }
 
-// Finds a format's call_shape. Parsing is slow, so short formats are cached until the table is
-// full.
+// Parses a format into its text, its `{}` and its key-value fields (a call_shape). Parsing is slow,
+// so short formats are cached until the table is full.
 class cached_shape {
  public:
   cached_shape(std::string_view format, std::string_view names,
@@ -144,7 +144,8 @@ std::string_view formatted_call::fields() {
       try {
         arguments_.append(arguments_.args, shape.value_format(i), value);
       } catch (const std::exception& failure) {
-        // Keep the record even if an argument that the message does not print fails to format.
+        // An argument that the message does not print may fail to format here. The record must
+        // still be logged, so the field holds the error.
         list.add({each.name, field_type::string,
                   std::string("[logchute: cannot format] ") + failure.what()});
         continue;

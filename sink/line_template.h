@@ -1,9 +1,9 @@
 // Applies one of spdlog's patterns. Within a second, two lines from one call site differ only in
 // the message and in the fraction of the second. So the rest of the line is prepared once.
 //
-// The collector makes its lines with this class. The sink uses the class too, to check that the
-// collector would write the same line as the application's own spdlog. So the result depends only
-// on the log call, never on the process that runs this code.
+// The collector (the process that writes the log files) makes its lines with this class. The sink
+// uses the class too, to check that the collector would write the same line as the application's
+// own spdlog. So the result depends only on the log call, never on the process that runs this code.
 #pragma once
 
 #include <string>
@@ -51,7 +51,8 @@ class line_template {
     found.message_size = size;
     return end;
   }
-  // Like put_around(), for any pattern. The caller must set the message's place in `found`.
+  // Like put_around(), for any pattern. The caller must set `found.message_at` and
+  // `found.message_size`.
   char* put_any(char* line, std::uint32_t nanoseconds, std::string_view message,
                 line_extra& found) const;
 
@@ -84,7 +85,7 @@ class line_template {
 
   class builder;
 
-  std::string text_;
+  std::string text_;  // the prepared line, without the message
   std::vector<message_hole> messages_;
   std::vector<fraction_hole> fractions_;
   place color_start_;

@@ -48,9 +48,9 @@ void notices::check(const queue_connection& to) {
     say(queue.name().label() + " is no longer at its path, and a new one cannot be opened (" +
         failure + "); if it was deleted, no collector that starts now will get these records");
   }
-  // Only a collector later than release 0.2.0 sets watching_pid. It does so before it sets
-  // reader_pid, and clears it after reader_pid. So if the two differ while reader_pid stays the
-  // same, the collector is too old.
+  // Only a collector later than release 0.2.0 sets watching_pid. Such a collector sets watching_pid
+  // before reader_pid, and clears watching_pid after reader_pid. So if the two differ, and a second
+  // load shows that reader_pid has not changed, the collector is too old.
   if (reader != 0 && reader != queue.header().watching_pid.load() &&
       reader == queue.header().reader_pid.load() && queue.has_reader() &&
       !told_of_old_collector_.exchange(true)) {

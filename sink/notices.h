@@ -19,7 +19,7 @@ class notices {
   void stop_using_callback() { callback_ = nullptr; }
 
   void note_refusal(const mapped_queue& queue);
-  // Counts a record that went to a deleted file which no collector reads.
+  // Counts a record as lost because it was written to a deleted queue file that no collector reads.
   void note_stranded_record(const queue_connection& to);
   [[nodiscard]] std::uint64_t refused() const { return refused_.load(relaxed); }
 

@@ -10,7 +10,8 @@ namespace {
 
 struct stack_walk {
   stack_trace& into;
-  // The first frame to report, or 0 once it is reached. Earlier frames belong to the handler.
+  // The address of the first frame to report, or 0 once that frame is reached. Earlier frames
+  // belong to the crash handler.
   std::uintptr_t skip_until;
   bool has_first_frame;  // whether the frame at skip_until is in the trace already
 

@@ -88,8 +88,8 @@ void find_function(std::uintptr_t address, name_text& into) {
   SYMBOL_INFO_PACKAGE found{};
   found.si.SizeOfStruct = sizeof found.si;
   found.si.MaxNameLen = MAX_SYM_NAME;
-  // Without a PDB, DbgHelp gives the nearest export, which may be another function. So ask for the
-  // start of the function, where the right export matches exactly.
+  // Without a PDB, DbgHelp gives the nearest export, which may be another function. So look up the
+  // function's start address, and accept an export only if it is at exactly that address.
   DWORD64 base = 0;
   const RUNTIME_FUNCTION* const function = ::RtlLookupFunctionEntry(address, &base, nullptr);
   const DWORD64 start = function != nullptr ? base + function->BeginAddress : address;

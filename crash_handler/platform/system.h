@@ -24,9 +24,9 @@ void remove_handlers();
 
 constexpr std::chrono::seconds step_time_limit{3};
 
-// Runs one step of a crash report. If the step crashes or runs out of time, this abandons it and
-// returns false. The caller must have called take_report_lock(), so that only one thread reports.
-// On Windows the step runs in another thread.
+// Runs one step of a crash report. If the step crashes or runs out of time, the step is abandoned
+// and the result is false. The caller must have called take_report_lock(), so that only one thread
+// reports. On Windows the step runs in another thread.
 bool run_guarded(function_ref<void()> step);
 
 // The calling thread ---------------------------------------------------------------------------

@@ -19,7 +19,8 @@ bool copy_would_have_privileges();
 // This process's arguments, starting with argv[0].
 std::vector<std::string> command_line_words();
 
-// Prepares the copy to be a collector, after the application's static initialisers have run.
+// Prepares the copy to be a collector (the process that delivers the queue's log records). It runs
+// after the application's static initialisers have run.
 void become_collector();
 
 }  // namespace logchute::platform

@@ -1,9 +1,9 @@
 // How a process learns that it is the second copy of a program, which <logchute/collector.h> starts
 // as that program's collector.
 //
-// The mark is the copy's argv[0]. It can be read before main(), and `ps` shows it. Child processes
-// do not inherit it, as they would an environment variable. And someone who can only add arguments
-// to a command, as through sudo or a link in a browser, cannot set it.
+// The copy is recognised by its argv[0]. That value can be read before main(), and `ps` shows it.
+// Child processes do not inherit it, as they would an environment variable. And someone who can
+// only add arguments to a command, as through sudo or a link in a browser, cannot set it.
 #pragma once
 
 #include <string_view>

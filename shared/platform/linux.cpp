@@ -37,7 +37,8 @@ std::optional<memory_group> tightest_memory_group() {
   for (std::string line; std::getline(groups, line);) {
     const bool unified = line.starts_with("0::");
     if (!unified && line.find(":memory:") == std::string::npos) continue;
-    // Any ancestor's limit applies. In a container, only the root of the path may be visible.
+    // The limit of every parent cgroup applies too. In a container, the root cgroup may be the only
+    // one in the path that is visible.
     for (std::string group = line.substr(line.find(':', line.find(':') + 1) + 1) + '/';
          !group.empty(); group.erase(group.find_last_of('/', group.size() - 2) + 1)) {
       const std::string folder = (unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory") + group;
@@ -72,8 +73,8 @@ void wakeup_event::wait(std::uint32_t seen, std::chrono::nanoseconds timeout) co
 
 // Returns what this thread needs to hold a robust_lock: a lock that the kernel marks as abandoned
 // if the thread dies. The C library gives the kernel a list of robust mutexes for each thread. We
-// name our lock in that list's `list_op_pending` field. That is safe, because the library uses the
-// field only during its own calls on a robust mutex.
+// store our lock's address in that list's `list_op_pending` field. That is safe, because the
+// library uses the field only during its own calls on a robust mutex.
 const robust_thread& this_robust_thread() {
   static thread_local robust_thread self;
   static thread_local std::uint32_t forks_then = 0;

@@ -1,4 +1,5 @@
-// The Linux way to map a queue. The mapping needs no descriptor, and its storage can be given back.
+// The Linux way to map a queue. The mapping needs no descriptor, and the memory or disk space
+// behind it can be returned to the system.
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <linux/magic.h>
@@ -56,7 +57,8 @@ bool file::on_disk() const {
   return type != TMPFS_MAGIC && type != RAMFS_MAGIC;
 }
 
-// On overlayfs, a mapping refers to the underlying file, so it does not keep this file's locks.
+// On overlayfs, a mapping refers to the underlying file, so the mapping does not keep this file's
+// locks alive. Only an open descriptor does.
 bool file::locks_need_descriptor() const { return file_system_of(*this) == OVERLAYFS_SUPER_MAGIC; }
 
 bool file::allocate(std::uint64_t size) {

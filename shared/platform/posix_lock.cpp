@@ -1,5 +1,6 @@
 // Implements byte_lock on Linux and macOS. A lock belongs to an open file, and lasts as long as
-// something keeps that file open: a mapped page where that works, and a descriptor elsewhere.
+// something keeps that file open. A mapped page does that on systems where a mapping keeps locks
+// alive. Elsewhere, a descriptor does.
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -33,7 +34,8 @@ class kept_page {
   kept_page(const kept_page&) = delete;
   kept_page& operator=(const kept_page&) = delete;
   ~kept_page() {
-    // A forked child may lack the page, and may use its address for something else by now.
+    // Unless the page is inherited, a forked child may not have it, and may use its address for
+    // something else by now. So such a child must not unmap it.
     if (inherited_ || forks_then_ == forks.load(std::memory_order_relaxed)) {
       ::munmap(page_, page_size());
     }

@@ -24,7 +24,7 @@ bool call_at_thread_end(void* value) {
   ::pthread_once(&once, [] {
     has_key = ::pthread_key_create(&key, thread_is_ending) == 0;
     // Delete the key when this library is unloaded, so that no thread calls unloaded code as it
-    // ends. An atexit handler runs at that time, as well as at exit.
+    // ends. An atexit handler runs when its library is unloaded, as well as at exit.
     std::atexit([] {
       if (has_key.exchange(false)) ::pthread_key_delete(key);
     });

@@ -27,7 +27,7 @@ class robust_lock {
   enum class state {
     free,
     held,       // its holder is alive
-    unknown,    // it was taken by a thread whose death would leave no mark
+    unknown,    // taken, but the kernel will not mark the lock if its holder dies
     abandoned,  // its holder died
   };
 
@@ -40,8 +40,8 @@ class robust_lock {
   static void mark_abandoned(word& lock, std::uint32_t value) {
     if (value != 0) lock.compare_exchange_strong(value, owner_died);
   }
-  // Whether the kernel would mark this thread's next lock if the thread died. It can do that for
-  // only one lock at a time.
+  // Whether the kernel would mark this thread's next lock if the thread died. The kernel can do
+  // that for only one lock of each thread.
   static bool is_available() {
     const robust_thread& self = this_robust_thread();
     return self.pending != nullptr && *self.pending == 0;
@@ -59,7 +59,8 @@ class robust_lock {
       *pending_ = reinterpret_cast<std::uintptr_t>(&lock) - self.offset;
       mine = self.id;
     }
-    // The release orders the store to *pending_ first, so the kernel always knows of a held lock.
+    // The release order makes the store to *pending_ happen before the lock is taken. So the kernel
+    // always knows of a held lock.
     if (!lock.compare_exchange_strong(seen, mine, std::memory_order_acq_rel)) found_ = state::held;
   }
   robust_lock(const robust_lock&) = delete;

@@ -24,7 +24,8 @@ DWORD make_one_folder(const std::wstring& name) {
 
 }  // namespace
 
-// A short path stays as it is, since the stat() of MinGW's usual C library refuses the prefix.
+// A short path stays as it is, since the stat() of MinGW's usual C library refuses the long-path
+// prefix.
 std::string library_path(const std::string& path) {
   constexpr std::size_t folder_limit = MAX_PATH - 12;  // Windows keeps room for an 8.3 file name
   const std::wstring full = long_path(path);

@@ -20,10 +20,10 @@ enum class reach : std::uint8_t {
 // Makes a claimed block unused again.
 void give_back(const mapped_queue& queue, std::uint32_t block, layout::block_state as);
 
-// A large record that waits for room in a full queue announces how many blocks it needs. This is
-// its booking. Other writers then leave that many blocks unused. The record holds no blocks while
-// it waits, so two large records cannot block each other. A booking expires unless it is renewed,
-// so a dead or stopped writer cannot keep the blocks from others.
+// A writer whose large record does not fit in the queue announces how many blocks it needs. That
+// announcement is a booking. Other writers then leave that many blocks unused. The writer holds no
+// blocks while it waits, so two such writers cannot deadlock. A booking expires unless it is
+// renewed, so a dead or stopped writer cannot keep the blocks from others.
 class booking {
  public:
   explicit booking(const mapped_queue& queue) : word_(queue.header().booking) {}
@@ -47,9 +47,9 @@ class allocator {
 
   [[nodiscard]] std::uint32_t usable_blocks() const { return usable_; }
 
-  // Fills `blocks` with claimed blocks that have storage, in rising order, or claims none. It fails
-  // if fewer than `leave_unused` unused blocks would remain. `previous` is the block that the
-  // caller has just filled, if any.
+  // Claims enough blocks to fill `blocks`, in rising order, and makes sure that each has storage.
+  // On failure, it claims none. It also fails if fewer than `leave_unused` unused blocks would
+  // remain. `previous` is the block that the caller has just filled, if any.
   bool claim(std::span<std::uint32_t> blocks, layout::owner_id owner, reach how_far,
              std::uint32_t leave_unused, std::uint32_t previous = layout::no_block) const;
 

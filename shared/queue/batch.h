@@ -25,7 +25,8 @@ struct batch {
     block_position begin;
     block_position end;
   };
-  // The blocks of a large record, which were all intact when the batch was taken.
+  // A record that is too large for one block. `links` lists its blocks, which were all intact when
+  // the batch was taken.
   struct chain {
     layout::chain_body body;
     std::vector<std::uint32_t> links;
@@ -76,9 +77,9 @@ struct kept_calls {
   copied_definitions definitions;
 };
 
-// Appends the batch's records to `out`, as entries that no longer depend on the queue (entry.h
-// calls them "plain"). Any thread may call this until the reader releases the batch's space.
-// Without `expand`, each call entry gets its own copy of its definitions.
+// Appends the batch's records to `out`, as entries that no longer depend on the queue. Any thread
+// may call this until the reader releases the batch's space. Without `expand`, each call entry gets
+// its own copy of its definitions.
 void copy_out(const mapped_queue& queue, const batch& records, byte_buffer& out,
               const expand_function& expand = {}, kept_calls* kept = nullptr);
 

@@ -27,8 +27,8 @@ void copy_records(const mapped_queue& deleted, appender& into) {
   const wait_policy policy{queue_options{}};
   drain source(deleted, drain::without_lock{});
   byte_buffer copy;
-  // Scan the deleted queue twice. If it was full, the notice that counts its lost records fits only
-  // after the first scan has made room. The second scan reads that notice.
+  // Scan the deleted queue twice. If it was full, it had no room for the record that says how many
+  // records were lost. The first scan makes room for that record, and the second scan reads it.
   for (int rounds = 0; rounds < 2; rounds += source.caught_up() ? 1 : 0) {
     const std::optional<batch> next = source.take();
     if (!next) continue;

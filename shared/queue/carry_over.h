@@ -1,5 +1,6 @@
 // Saves the records of a deleted queue that has no reader any more. Only the processes that still
-// have the file mapped can reach those records, so one of its writers copies them to the new queue.
+// have the file mapped can reach those records, so one of the queue's writers copies them to the
+// new queue.
 #pragma once
 
 #include "shared/queue/appender.h"

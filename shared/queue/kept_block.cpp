@@ -1,7 +1,7 @@
 // Each record gets an order number, its "ticket", from a counter that all writers share. A thread
-// normally increments the counter. That is slow while many threads compete for it, so then they
-// only read it, and the processor's time stamp orders their records. This file chooses between the
-// two ways.
+// normally increments the counter. That is slow while many threads compete for the counter. They
+// then only read the counter, and the processor's time stamp orders their records. This file
+// chooses between the two ways.
 //
 // All threads share the choice through header::read_tickets_until. If even one thread kept
 // incrementing the counter, it would keep taking the counter's cache line away from all the others.

@@ -27,8 +27,8 @@
 //
 // The word of a `claimed` or `leased` block holds its owner's id. The owner counts as alive exactly
 // while a kernel lock on the file's byte lock_byte::owner(id) is held. A writer that cannot rely on
-// such a lock borrows an id for each write instead (robust_id.h). tests/model/queue.pml checks the
-// protocol.
+// such a lock borrows an id for each write instead, and a robust futex guards that id
+// (robust_id.h). tests/model/queue.pml checks the protocol.
 //
 // Programs of different releases share a queue. So a new field must take the place of padding, and
 // must work when an older release leaves it at 0.
@@ -61,7 +61,7 @@ constexpr std::uint32_t max_lanes = 64;
 constexpr std::uint32_t writer_slots = 2048;
 constexpr std::uint32_t notes_size = 60 * KiB;
 constexpr std::uint32_t no_block = UINT32_MAX;
-// The largest page, and the unit of mapping, on any platform.
+// The largest page size, and the largest alignment that a mapping needs, on any platform.
 constexpr std::uint64_t granule = 64 * KiB;
 
 // Owners ---------------------------------------------------------------------------------------
@@ -76,8 +76,8 @@ constexpr owner_id first_robust_id = owner_ids - robust_ids;
 // Locks lie far past the end of the file, where they cannot hinder reading it.
 namespace lock_byte {
 constexpr std::uint64_t owner(owner_id id) { return (std::uint64_t{1} << 48) + id; }
-// Observers, such as `logchute dump`, hold a shared lock on this byte. While they do, none of the
-// queue's storage is given back to the system.
+// Observers, such as `logchute dump`, hold a shared lock on this byte. While that lock is held,
+// none of the queue's storage is given back to the system.
 constexpr std::uint64_t observers = owner(0) - 1;
 // A `logchute run` that has created the queue locks this byte until it has cleaned up.
 constexpr std::uint64_t run = observers - 1;
@@ -91,10 +91,10 @@ constexpr std::uint64_t test(std::uint32_t any) { return (std::uint64_t{1} << 49
 // not slow each other down.
 struct alignas(64) block {
   atomic64 word;    // a block_word
-  atomic64 ticket;  // the ticket counter when it was claimed; equal in a large record's blocks
+  atomic64 ticket;  // the ticket counter when the block was claimed; equal throughout a chain
   atomic32 next;    // the next block of the same large record
-  // How often the block has been given back. It seeds the checksums, so that entries from an
-  // earlier use of the block fail the check.
+  // How many times the block has been freed. This count seeds the checksums, so that entries from
+  // an earlier use of the block fail the check.
   atomic32 generation;
   // How many bytes at the block's start have been delivered; only for statistics.
   atomic32 released;
@@ -150,8 +150,8 @@ struct header {
   alignas(128) atomic64 ticket;  // the only cache line that all writers change
 
   // Every write reads the next group of fields, and they rarely change.
-  alignas(128) atomic64 refused;  // records that writers could not keep
-  atomic64 announced;             // how many refused records are reported by a loss notice entry
+  alignas(128) atomic64 refused;  // how many records were lost for lack of room
+  atomic64 announced;             // how many of the `refused` records a loss entry has reported
   atomic64 largest_record;
   atomic32 primary_backed;  // 1 while all primary blocks have storage
   atomic64 deleted;         // not 0 once the file has been deleted; see queue_connection.h
@@ -164,7 +164,8 @@ struct header {
   atomic32 spare_lane;  // the block that error records fill, once only spare blocks are left
 
   alignas(128) atomic32 wakeups;  // counts wake-up calls; the reader waits for it to change
-  // The reader's pid, or 0 after a clean exit. It is only a hint: the reader's lock decides.
+  // The reader's pid, or 0 after a clean exit. It is only a hint: the reader's file lock shows
+  // whether the reader is alive.
   atomic32 reader_pid;
   atomic64 last_owner;  // the counter from which writers take their ids
   atomic64 booking;     // how many blocks writers must leave for a large record (allocator.h)
@@ -177,7 +178,7 @@ struct header {
   atomic64 start_command;  // a hash of the command with which a sink started the collector, or 0
   // 1 while the collector polls rarely, so writers must wake it if many records wait.
   atomic32 reader_idle;
-  atomic32 joins;  // goes up each time that a writer has filled in its slot
+  atomic32 joins;  // goes up each time that a writer has filled in its writer_slot
   // A robust_lock, held while a deleted queue's records are copied to a new queue (carry_over.h).
   atomic32 carry_lock;
 
@@ -185,7 +186,7 @@ struct header {
   alignas(128) atomic64 released;  // all records with a stamp below this have been delivered
   atomic64 next_seq;       // the next stamp to be given out; it may lag behind by up to one batch
   atomic64 flushed;        // all records committed before this ticket have been delivered
-  atomic64 reported;       // how many refused records the loss notices stamped so far cover
+  atomic64 reported;       // how many `refused` records the stamped loss entries report
   atomic64 damaged;        // records lost to damage
   atomic32 deferring_pid;  // equals reader_pid if the reader can format entry_kind::deferred
   atomic32 watching_pid;   // equals reader_pid if the reader is later than release 0.2.0
@@ -209,9 +210,9 @@ constexpr std::uint8_t reporting = 32;
 }  // namespace writer_state
 
 // Identifies a writing process, and says how it has ended. A writer that finds no free slot still
-// logs, but its end gets no record. In release 0.2.0, `name` has 56 bytes, so a writer of that
-// release may write a long name over the fields after `name`. Those fields are therefore valid only
-// if the last byte of `name` is zero.
+// logs, but no record will say how it ended. In release 0.2.0, `name` has 56 bytes, so a writer of
+// that release may write a long name over the fields after `name`. Those fields are therefore valid
+// only if the last byte of `name` is zero.
 struct writer_slot {
   atomic32 id;  // 0 if the slot is free
   atomic32 pid;

@@ -28,8 +28,8 @@ std::string hex(std::uint64_t value, int digits) {
   return text;
 }
 
-// A short name of plain characters is used unchanged. Any other name is simplified, and gets a hash
-// that keeps it distinct.
+// A short name whose characters all pass is_plain() is used unchanged. Any other name is
+// simplified, and gets a hash that keeps it distinct.
 std::string file_name_for(const std::string& name) {
   std::string simple = name.substr(0, 48);
   std::ranges::replace_if(simple, std::not_fn(is_plain), '_');

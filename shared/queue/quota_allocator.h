@@ -1,11 +1,12 @@
-// Claims blocks for a writer. Unless the user has set the queue's size, the writer must leave room
-// for other programs. It then never takes the last of the file system's space, and it keeps the
-// memory that is charged to its container within a quota.
+// Claims the queue's blocks for a writer. Unless the user has set the queue's size, the writer must
+// leave room for other programs. The writer then never takes the last of the file system's space,
+// and it keeps the memory that is charged to its container within a quota.
 //
 // A page of memory is charged to the process that allocates it. So a block that already has storage
 // costs the writer nothing, and is always allowed. A block within the first `quota` bytes of the
 // queue is allowed too: all of a container's writers share those blocks, so together they stay
-// within the quota. For any other block, the system is asked how much is charged.
+// within the quota. For any other block, the writer asks the system how much shared memory is
+// charged to its container.
 #pragma once
 
 #include "shared/queue/allocator.h"
@@ -49,8 +50,8 @@ class quota_allocator {
   [[nodiscard]] std::uint64_t left_in_file_system() const;
 
   const mapped_queue& queue_;
-  allocator whole_;
-  allocator start_;
+  allocator whole_;  // claims from the whole queue
+  allocator start_;  // claims only from the first `quota_` bytes
   std::uint64_t quota_;
   bool exact_limit_;
   allowance container_;

@@ -14,8 +14,8 @@ using layout::number_mask;
 
 namespace {
 
-// Whether `order` is a stamp that numbering can continue from. A stamp so high that it could soon
-// wrap must be damaged.
+// Whether `order` is a stamp that numbering can continue from. A stamp in the upper half of the
+// range can only come from damage, and could soon wrap around.
 bool can_count_from(std::uint64_t order) {
   return layout::is_stamp(order) && (order & number_mask) <= number_mask / 2;
 }
@@ -51,8 +51,9 @@ scanner::scanner(const mapped_queue& queue, bool is_reader)
       // Blocks are freed one batch at a time, so a batch must not hold much of a small queue.
       batch_limit_(std::min(batch::target_size, queue.geometry().limit() / 8)),
       blocks_(queue, is_reader),
-      // `reported` counts the refused records whose loss has been reported. Cap it, because a value
-      // that damage has made too high would hide future losses.
+      // `reported` counts the records whose loss has been reported. Damage could make that count
+      // too high, which would hide future losses. So limit it to `refused`, the number of records
+      // for which the queue had no room.
       reported_(
           std::min(queue.header().reported.load(relaxed), queue.header().refused.load(relaxed))) {
   // Numbering continues from `released`, the first undelivered number, which is never above

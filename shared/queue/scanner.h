@@ -2,9 +2,10 @@
 //
 // Each write takes a ticket, a number from a shared counter that orders the records. The scanner
 // works in rounds. A round loads the ticket counter, scans the blocks, and takes the committed
-// entries with lower tickets. If call A returned before call B began, A committed before B took its
-// ticket, so no round takes B without A. The scanner never waits for a ticket whose entry is
-// missing: that call has not returned, so its record may come later in the order.
+// entries with lower tickets. Suppose that log call A returned before call B began. Then A was
+// committed before B took its ticket, so no round takes B without A. The scanner never waits for a
+// ticket whose entry is missing: that call has not returned, so its record may come later in the
+// order.
 //
 // A busy writer may read the counter without incrementing it (kept_block.h). Its ticket then equals
 // the counter, so no round could take its entry. The reader therefore increments the counter
@@ -56,20 +57,20 @@ class scanner {
   bool is_reader_;
   std::uint64_t batch_limit_;
   block_watch blocks_;
-  merge steps_;
+  merge steps_;  // the entries that have been found but not yet taken, in order
 
   std::uint64_t start_seq_ = 1;  // earlier readers delivered the sequence numbers below this
   std::uint64_t next_seq_ = 1;
-  std::uint64_t floor_ = 1;
-  std::uint64_t reported_;
+  std::uint64_t floor_ = 1;  // the lowest sequence number to give out; see number_from()
+  std::uint64_t reported_;   // how many records have been reported as lost for lack of room
   std::uint64_t round_ticket_ = 0;
   bool round_over_ = true;
 
   batch batch_;
   std::vector<const char*> passed_;
-  std::uint64_t copy_size_ = 0;  // the size of batch_'s copy, once its calls are formatted
+  std::uint64_t copy_size_ = 0;  // the estimated size of batch_ when copied out of the queue
   std::uint64_t batch_number_ = 0;
-  bool batch_closed_ = false;
+  bool batch_closed_ = false;  // true if damage has ended batch_, so that it takes no more entries
 };
 
 }  // namespace logchute

@@ -3,7 +3,7 @@
 // Each writing process has a "slot" (layout::writer_slot), a row in a table in the queue's file.
 // Until the record is in the queue, only the slot says how the process ended. A collector makes the
 // record from the slot. If no collector runs and no slot is free, the new writer that needs the
-// slot writes the record. So a slot is never reused before its owner's end is recorded.
+// slot writes the record. So a slot is never reused before a record says how its process ended.
 #pragma once
 
 #include <optional>
@@ -33,7 +33,8 @@ struct writer_end {
   [[nodiscard]] std::string body(std::string_view last_records = {}) const;
   // The largest size of `last_records`, in bytes.
   static constexpr std::size_t largest_last_records = 60 * KiB;
-  // Appends the record without waiting. Returns false if there is no room, and counts no loss.
+  // Appends the record without waiting. If the queue has no room, this returns false, and the
+  // record is not counted as lost.
   static bool try_append(appender& out, std::string_view body);
 
   layout::owner_id writer = 0;
@@ -44,7 +45,7 @@ struct writer_end {
   std::uint32_t count = 1;  // how many process ends this record reports; above 1 in a crash loop
 };
 
-// Both a collector and a new writer may want the slot of a writer that has gone. Only the process
+// Both a collector and a new writer may want the slot of a writer that has ended. Only the process
 // that has locked the slot may change it, or record its owner's end. try_lock_slot() fails if
 // another process has the lock, or if the slot no longer belongs to `owner`. The lock is a bit in
 // `slot.state`, so resetting that field also unlocks the slot.

@@ -1,7 +1,8 @@
 // A call entry is the stored form of a log call that the collector will format. It holds only what
 // changes from one call to the next. The rest is in two definitions, which many entries share: the
-// context (process, thread and logger) and the site (the log statement). Both are in the entry's
-// own block, so a block needs nothing from another block or from a dead process.
+// context (process, thread and logger) and the site (the log statement). The queue is divided into
+// blocks. Both definitions are in the entry's own block, so a block needs nothing from another
+// block or from a dead process.
 //
 //   call_head | arguments | fields, if it has entry_flag::has_fields | the definitions that no
 //   earlier entry of the block has
@@ -41,14 +42,16 @@ struct definition_header {
 };
 static_assert(sizeof(definition_header) == 8);
 
-// Returns a definition's checksum, which is never 0. The seed ties it to one use of one block.
+// Returns a definition's checksum, which is never 0. The seed differs for each block and each reuse
+// of a block, so an old definition fails the check.
 std::uint32_t definition_check(std::string_view bytes, std::uint64_t seed);
 
 // The block in which a call entry lies.
 struct call_surroundings {
   const char* start;  // no definition lies before this
-  // The next two fields identify this use of the block, for caches. A queue identity of 0 means
-  // that nothing may be cached, as for an entry that is not in a block.
+  // The next two fields let a cache tell this block apart from other blocks, and from earlier uses
+  // of this block. A queue identity of 0 means that nothing may be cached, as for an entry that is
+  // not in a block.
   std::uint64_t queue_identity = 0;
   std::uint64_t checksum_seed = 0;
 };
@@ -72,14 +75,14 @@ LOGCHUTE_ALWAYS_INLINE Value peek_definition(const entry& call, const char* bloc
 }
 
 // Remembers where definitions have been copied to in one buffer, so that each is copied only once.
-// Their blocks must not change while this is in use.
+// The blocks that hold the originals must not change while this object is in use.
 struct copied_definitions {
   struct place {
     const char* from = nullptr;
     std::size_t to = 0;
 
-    // Whether this is the copy of `definition`, and an entry at `entry_at` is near enough to use
-    // it.
+    // Whether `to` is the offset of a copy of `definition`, and an entry at `entry_at` is near
+    // enough to refer to that copy.
     [[nodiscard]] bool serves(const char* definition, std::size_t entry_at) const {
       return from == definition && is_in_reach(to, entry_at);
     }
@@ -92,7 +95,7 @@ struct copied_definitions {
 };
 
 // Reads the list of fields that follows the arguments of a call with these entry flags. The list is
-// empty if the call has none. Returns nothing if it is incomplete.
+// empty if the call has none. Returns nothing if `bytes` ends before the list does.
 inline std::optional<std::string_view> read_field_list(std::uint8_t flags, std::string_view bytes) {
   if ((flags & entry_flag::has_fields) == 0) return std::string_view();
   if (bytes.size() < sizeof(std::uint32_t)) return {};
@@ -111,8 +114,8 @@ struct call_body {
 };
 
 // Appends a copy of the call entry to `out`, in the form that entries have outside the queue
-// (entry.h). `new_body`, if given, replaces its body. Each of its definitions is copied too, unless
-// `known` shows that `out` has that definition already.
+// (entry.h). `new_body`, if given, replaces the entry's body. Each of the entry's definitions is
+// copied too, unless `known` shows that `out` has that definition already.
 void append_call(const entry& call, const call_surroundings& block, byte_buffer& out,
                  copied_definitions* known = nullptr, const call_body* new_body = nullptr);
 

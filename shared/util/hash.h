@@ -1,4 +1,4 @@
-// The hash function for checksums, and for names that are stored.
+// The hash function for checksums, and for hashes that become part of a stored name.
 #pragma once
 
 #include <cstdint>

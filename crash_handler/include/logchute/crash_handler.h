@@ -15,8 +15,9 @@
 
 namespace logchute {
 
-// A thread that has overflowed its stack has no room to report that. While this object lives, the
-// thread that made it has a second stack for the purpose. Destroy it in the same thread.
+// A thread that has overflowed its stack has no stack left on which to report the overflow. While
+// this object lives, the thread that made it has a second stack for that report. Destroy the object
+// in the same thread.
 class signal_stack {
  public:
   // Throws logchute::error if there is no memory for the stack.
@@ -27,18 +28,19 @@ class signal_stack {
 };
 
 // One crash_handler covers every thread of the process, and its forked children. Any thread may
-// create it. If several exist at once, each of their sinks gets the record.
+// create it. If several exist at once, each of their sinks gets the crash report.
 class crash_handler {
  public:
   // If the sink could not open its queue and logs to its fallback sink, a crash is reported on
   // standard error.
   explicit crash_handler(std::shared_ptr<sink> target)
       : sink_(checked(std::move(target))), registration_(sink_->writer_.get()) {}
-  // These use the logger's first logchute::sink, and throw spdlog::spdlog_ex if there is none.
+  // The next two constructors use the logger's first logchute::sink, and throw spdlog::spdlog_ex if
+  // there is none.
   explicit crash_handler(const spdlog::logger& log) : crash_handler(sink_of(&log)) {}
   explicit crash_handler(const std::shared_ptr<spdlog::logger>& log)
       : crash_handler(sink_of(log.get())) {}
-  // Throws spdlog::spdlog_ex if this is not a logchute::sink.
+  // Throws spdlog::spdlog_ex if `target` is not a logchute::sink.
   explicit crash_handler(const spdlog::sink_ptr& target) : crash_handler(as_ours(target)) {}
 
  private:

@@ -28,8 +28,8 @@ LOGCHUTE_ALWAYS_INLINE char* store(char* to, const T& value) {
   return to + sizeof value;
 }
 
-// Copies `Width` bytes, at most 16 at a time. For more, a compiler may choose a slow string
-// instruction.
+// Copies `Width` bytes, at most 16 at a time. For a larger copy, a compiler may choose a slow
+// string instruction.
 template <std::size_t Width>
 LOGCHUTE_ALWAYS_INLINE void put_exactly(char* to, const char* from) {
   if constexpr (Width <= 16) {
@@ -46,8 +46,8 @@ LOGCHUTE_ALWAYS_INLINE void put_both_ends(char* to, const char* from, std::size_
   put_exactly<Width>(to + size - Width, from + size - Width);
 }
 
-// Like memcpy, but returns the end. For a short text, two overlapping copies are faster than a call
-// of memcpy.
+// Like memcpy, but returns the end of the copy. For a short text, two overlapping copies are faster
+// than a call of memcpy.
 LOGCHUTE_ALWAYS_INLINE char* put(char* to, std::string_view text) {
   const char* from = text.data();
   const std::size_t size = text.size();

@@ -1,7 +1,8 @@
-// A log call's arguments, as they travel to the collector. This is a stored format.
+// A log call's arguments, as they are stored for the collector (the process that formats and writes
+// the records). This is a stored format.
 //
-// A number, a character, a boolean or a pointer is 8 bytes. A string or a text is its size in 4
-// bytes, and then its bytes. The collector never dereferences a stored pointer.
+// A number, a character, a boolean or a pointer is 8 bytes. A string, or an argument_type::text, is
+// its size in 4 bytes, and then its bytes. The collector never dereferences a stored pointer.
 #pragma once
 
 #include <cstddef>
@@ -37,11 +38,11 @@ constexpr argument_type type_at(argument_types types, std::size_t index) {
 }
 
 enum class format_verdict : std::uint8_t {
-  portable,  // every version of fmt prints it alike, in any locale, and no field is large
-  other,     // the application's own fmt must print it, or reject it
+  portable,  // every fmt version prints the format alike, in any locale, and no `{}` is very wide
+  other,     // the application's own fmt must print the format, or reject it
   // Like `other`, but an argument gives a width or a precision, which may be too wide next time.
   other_at_this_size,
-  too_wide,  // a width, or a float's precision, is over a million, so it is never formatted
+  too_wide,  // a width, or a float's precision, is over a million; the call is never formatted
 };
 
 // A format and all that is needed to read it.
@@ -51,8 +52,9 @@ struct typed_format {
   std::string_view names;  // each argument's name and a zero byte; empty if none has a name
 };
 
-// Decides whether the collector may format the call. `values` has the bits of each number. Most
-// verdicts come from a cache, which is keyed by a hash of the format and never by its address.
+// Decides whether the collector may format the call. `values` has the bit pattern of each numeric
+// argument. Most verdicts come from a cache, which is keyed by a hash of the format and never by
+// its address.
 format_verdict judge_format(const typed_format& format, const std::uint64_t* values);
 
 // Sets specs[i] to the text after the colon in argument i's replacement field. judge_format() must
@@ -67,7 +69,7 @@ enum class format_reason : std::uint8_t {
   other_sink,        // another sink wanted the text too
   custom_formatter,  // the sink has a formatter that only the application can run
   format,            // the collector might print the format or a value differently
-  size,              // the record does not fit in a block
+  size,              // the record does not fit in one block of the queue
 };
 constexpr std::size_t format_reasons = 6;
 

@@ -39,8 +39,8 @@ class backtrace_entry {
     logger_members::backtrace_of(to).push_back(message);
   }
 
-  // Whether push() made this message. The mark is outside the text, so logged text cannot imitate
-  // it.
+  // Whether push() made this message. push() marks its messages in color_range_start, not in the
+  // text, so logged text cannot imitate the mark.
   static bool is_one(const spdlog::details::log_msg& message) {
     return message.color_range_start == mark;
   }
@@ -59,7 +59,8 @@ class backtrace_entry {
   backtrace_entry(const backtrace_entry&) = delete;
   backtrace_entry& operator=(const backtrace_entry&) = delete;
 
-  // The next two functions let this be used like an argument_pack.
+  // The next two functions match argument_pack, which holds the arguments of a normal log call. So
+  // the same code can write either object to the queue.
   [[nodiscard]] std::size_t size() const { return arguments_.size(); }
   char* put_at(char* to) const { return put(to, arguments_); }
 

@@ -1,4 +1,5 @@
-// One of spdlog's patterns, in the form in which the collector applies it.
+// One of spdlog's patterns, in the form in which the collector (the process that writes the log
+// files) applies it.
 #pragma once
 
 #include <cstdint>

@@ -5,8 +5,8 @@
 // its error lasts at most a millisecond, even after a clock step, a suspend, or a move to another
 // core.
 //
-// It runs slow on purpose, by 4 microseconds at most. So it is never ahead of the system clock, and
-// a thread's times do not step back when the thread next reads the system clock.
+// This clock lags behind on purpose, by 4 microseconds at most. So it is never ahead of the system
+// clock, and a thread's times do not step back when the thread next reads the system clock.
 #pragma once
 
 #include <chrono>
@@ -32,12 +32,12 @@ class quick_clock {
  public:
   static constexpr std::int64_t anchor_life_ns = 1'000'000;
 
-  // Until calibrate(), every reading comes from this function.
+  // Until calibrate(), every reading comes from `system_ns`.
   constexpr explicit quick_clock(std::int64_t (*system_ns)() = Source::system_ns)
       : system_ns_(system_ns) {}
 
-  // Takes 0.2 ms to measure the counter's rate. Until then, and unless two measurements agree,
-  // every reading comes from the system clock.
+  // Takes 0.2 ms to measure the counter's rate. If no two measurements in a row agree, every
+  // reading still comes from the system clock.
   void calibrate() {
     if (!Source::counter_is_steady()) return;
     double previous = measure_rate();
@@ -100,11 +100,11 @@ class quick_clock {
     return ns;
   }
 
-  static constexpr std::uint64_t no_anchor = INT64_MAX;  // far from any count
+  static constexpr std::uint64_t no_anchor = INT64_MAX;  // far from any real counter value
   reading anchor_{no_anchor, 0};
 
   std::int64_t (*system_ns_)();
-  std::uint64_t anchor_life_ = 0;  // in ticks
+  std::uint64_t anchor_life_ = 0;  // how many ticks an anchor is used for; 0 until calibrated
   std::uint64_t ns_per_tick_ = 0;  // with 32 bits of fraction
 };
 
