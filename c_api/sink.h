@@ -1,5 +1,6 @@
-// What a logchute_sink is. Like logchute::sink, it is a thin layer over detail::log_writer, which
-// does all the writing. Its functions throw; exports.cpp turns that into results for C.
+// Defines logchute_sink, the sink of the C API. Like logchute::sink, it is a thin layer over
+// detail::log_writer, which does all the writing. Its functions throw exceptions, which exports.cpp
+// turns into return values for C.
 #pragma once
 
 #include "c_api/logger_table.h"
@@ -8,10 +9,12 @@
 struct logchute_sink {
   logchute_sink(std::string_view queue, const logchute_options& options);
 
-  // The level must be valid. An invalid field is left out: this throws after it writes the record.
+  // The call's level must be valid. If a field is invalid, this function writes the record without
+  // that field, and then throws.
   void write(const logchute_logger& logger, const logchute_call& call, std::string_view message);
   void listen_for_levels();
-  // Gives a notice of the first log call that fails, since few programs check a log call's result.
+  // Reports the first failed log call to `on_notice_`, or else on standard error, because few
+  // programs check a log call's result.
   void note_failed_call(const char* reason);
 
   [[nodiscard]] logchute::detail::log_writer& writer() const { return *writer_; }
@@ -25,11 +28,12 @@ struct logchute_sink {
   logchute::detail::notice_callback on_notice_;
   std::atomic<bool> told_of_failed_call_ = false;
   std::unique_ptr<logchute::detail::log_writer> writer_;
-  // A program can start a second copy of itself as its collector. That copy logs nothing, and there
-  // this is null.
+  // The line pattern that the collector applies for this sink. A program can start a second copy of
+  // itself as its collector. That copy logs nothing, and its `style_` is null.
   const logchute::detail::line_style* style_ = nullptr;
-  // The fast path uses a cached call only if its settings equal these. No line_style has the id 1,
-  // so the fast path is never taken while `style_` is null.
+  // A number made from the id of `style_`. The fast path uses a cached log call only if the call
+  // was cached with this number. No line_style has the id 1, so the fast path is never taken while
+  // `style_` is null.
   std::uint64_t settings_ = logchute::detail::settings_of(1);
   logchute::c_api::logger_table loggers_;
 

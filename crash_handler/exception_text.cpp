@@ -11,8 +11,8 @@
 namespace logchute::crash {
 namespace {
 
-// Appends the current exception's type, so call it in a catch block. `known` is the exception if it
-// is a std::exception, and otherwise null.
+// Appends the name of the current exception's type. Call this function only in a catch block.
+// `known` is the exception if it is a std::exception, and otherwise null.
 void add_type([[maybe_unused]] const std::exception* known, cause_text& into) {
 #if __has_include(<cxxabi.h>)
   const std::type_info* const type = abi::__cxa_current_exception_type();

@@ -17,11 +17,13 @@
 namespace logchute::crash {
 namespace {
 
-// The report lock lets only one thread at a time report a crash. This is the lock's holder: its pid
-// in the high half, and its thread id in the low half. It is 0 while the lock is free.
+// The report lock lets only one thread at a time report a crash. This variable names the lock's
+// holder: its pid in the high half, and its thread id in the low half. It is 0 while the lock is
+// free.
 constinit std::atomic<std::uint64_t> lock_holder = 0;
 
-// The report lock guards these. They have no destructors, since a crash may come during exit.
+// The report lock guards the next four variables. They have no destructors, since a crash may come
+// during exit.
 constinit std::vector<detail::log_writer*>* targets = nullptr;  // one for each registration
 constinit std::atomic<std::terminate_handler> previous_terminate = nullptr;
 constinit report current;  // static, because the stack may be nearly full
@@ -75,7 +77,7 @@ bool report_exception(std::uint32_t code, const stack_start& start) {
 }
 
 // Holds the report lock during crash_registration's constructor and destructor. A crashing thread
-// may call them while it has the lock already. In that case, this does not release the lock.
+// may call them while it has the lock already. In that case, this class does not release the lock.
 class scoped_report_lock {
  public:
   scoped_report_lock() = default;

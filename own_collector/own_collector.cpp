@@ -32,7 +32,8 @@ struct program_start {
 // may start a collector at exit.
 constinit std::atomic<const program_start*> at_start = nullptr;
 
-// The collector writes to any path that it is given, so it must not have more rights than its user.
+// The collector writes to any path that it is given, so it must not have more rights than the user
+// who started it.
 void refuse_privileges() {
   if (!platform::started_with_privileges() && !platform::copy_would_have_privileges()) return;
   throw error(

@@ -8,8 +8,8 @@ namespace {
 static_assert(known_call::format_at == sizeof(site_definition));
 static_assert(has_fields == entry_flag::has_fields << 8);
 
-// Writes a definition at the first multiple of 8 from `end`, and moves `end` past it. Returns its
-// offset.
+// Writes a definition (data that many log calls share) into the block, at the first multiple of 8
+// from `end`. Moves `end` past the definition, and returns the definition's offset.
 LOGCHUTE_ALWAYS_INLINE std::uint32_t put_definition(const body_place& place, std::uint32_t& end,
                                                     std::string_view bytes) {
   const auto at = static_cast<std::uint32_t>(round_up(end, 8));
@@ -82,8 +82,8 @@ known_call& call_cache::add(std::uint64_t key, std::size_t size) {
   std::uint16_t& first = calls_[key >> key_shift];
   std::uint16_t& second = calls_[(key >> key_shift) ^ 1];
   const std::uint64_t first_key = at<known_call>(first)->key;
-  // Replace a call with the same key, or else the older of the two calls. An empty place counts as
-  // oldest.
+  // Of the two slots, use the one whose call has the same key, or else the one with the older call.
+  // An empty slot counts as oldest.
   std::uint16_t& chosen =
       first_key == key || (at<known_call>(second)->key != key && first <= second) ? first : second;
   chosen = allocate<known_call>(size);

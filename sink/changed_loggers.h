@@ -38,9 +38,9 @@ class changed_loggers {
     logger_access access;
   };
   struct change {
-    int own;
-    int imposed;
-    std::vector<wisher> wishers;
+    int own;                      // the level that the application set, which undo() restores
+    int imposed;                  // the level that move_to() set last
+    std::vector<wisher> wishers;  // the listeners that ask for a level for this logger
 
     void move_to(int level, void* logger, const logger_access& access);
     void undo(void* logger, const logger_access& access) const;

@@ -20,7 +20,8 @@ constexpr std::int64_t retry_seconds = 10;
 constexpr auto constructor_timeout = 2000ms;
 constexpr auto log_call_timeout = 100ms;
 
-// If `word` is an option that takes a path, removes the option from it and returns its long name.
+// If `word` starts with an option that takes a path, removes that option from `word`, and returns
+// the option's long name.
 std::string_view take_path_option(std::string_view& word, bool may_be_short) {
   for (const std::string_view option : {"--file", "--large-file", "--journal", "--config"}) {
     if (word.starts_with(option) && (word == option || word[option.size()] == '=')) {
@@ -34,12 +35,13 @@ std::string_view take_path_option(std::string_view& word, bool may_be_short) {
   return option;
 }
 
-// Returns a hash that is equal for commands that write to the same places, wherever their program
-// is installed. It is never 0.
+// Returns a hash that is equal for collector commands that write to the same places, wherever the
+// collector's program is installed. The hash is never 0.
 std::uint64_t hash_of(const std::vector<std::string>& command, const std::string& folder) {
   std::uint64_t result = 0;
   bool is_path = false;
-  bool is_collect = false;  // the words before `collect` may be a wrapper's, as in `sh -c`
+  // Whether `collect` has been seen; earlier words may belong to a wrapper, such as `sh -c`.
+  bool is_collect = false;
   bool names_output = false;
   for (std::string_view rest : std::span(command).subspan(1)) {
     if (!is_path) {
@@ -60,9 +62,9 @@ std::uint64_t hash_of(const std::vector<std::string>& command, const std::string
   return result | 1;
 }
 
-// Whether a collector has opened its outputs. A collector announces that by taking the lock that
-// watcher() tests. A collector of release 0.2.0 does not, so it counts as ready once it is the
-// queue's reader.
+// Whether a collector has opened its outputs. A collector then takes the lock that watcher() tests.
+// A collector of release 0.2.0 never takes that lock, so it counts as ready once it is the queue's
+// reader.
 bool is_served(const mapped_queue& queue) {
   using state = platform::robust_lock::state;
   const state watcher = queue.watcher();
@@ -70,7 +72,8 @@ bool is_served(const mapped_queue& queue) {
          (watcher == state::unknown && queue.header().reader_pid.load() != 0 && queue.has_reader());
 }
 
-// Waits until the collector serves the queue or fails. If it fails, returns its error output.
+// Waits until the collector is ready or fails, or until `timeout`. If the collector fails, returns
+// its error output.
 std::optional<std::string> await_start(platform::detached_process& collector,
                                        const mapped_queue& queue,
                                        std::chrono::milliseconds timeout) {
@@ -102,7 +105,7 @@ struct process_collector {
 };
 constinit std::atomic<process_collector*> process_collectors = nullptr;
 
-// Runs at exit. If records still wait and their collector is not running, this starts it again. A
+// Runs at exit, and starts a collector again if it is not running and records wait in its queue. A
 // sink's destructor does the same, but the sinks may never be destroyed.
 void restart_process_collectors() try {
   for (process_collector* each = process_collectors.load(); each != nullptr; each = each->next) {
@@ -132,8 +135,9 @@ void start_process_collector(std::string_view queue, const queue_options& option
   while (!process_collectors.compare_exchange_weak(added->next, added)) continue;
   if (added->next == nullptr) platform::on_exit(restart_process_collectors);
 
-  // Wait until the collector watches this process, and so can report its death. A sink normally
-  // waits for that when it is made, but no collector was running when the earlier sinks were made.
+  // Wait until the collector watches this process, and so can report the process's death. A sink's
+  // constructor normally does this wait, but sinks that exist already were made while no collector
+  // was running.
   file.out->member().wait_until_watched(log_call_timeout);
 }
 
@@ -160,8 +164,9 @@ void collector_starter::ensure(const mapped_queue& queue, std::chrono::milliseco
   const std::uint64_t now_ms = steady_ms();
   layout::header& header = queue.header();
 
-  // Load start_attempt before looking for a collector. If another sink then starts a collector, the
-  // compare-and-swap below fails, and this sink starts none.
+  // start_attempt holds the time at which a sink last started a collector. Load it before looking
+  // for a collector. If another sink then starts a collector, the compare-and-swap below fails, and
+  // this sink starts none.
   std::uint64_t last = header.start_attempt.load();
   // A collector that hangs before it opens the queue never exits. So the time before the next
   // attempt doubles each time, to keep the number of hung processes low.

@@ -14,14 +14,14 @@ namespace logchute::detail {
 
 struct context_value {
   field_list storage;
-  std::string_view list;  // a list that holds only this value's field
+  std::string_view list;  // the encoded field, as a list of one, inside `storage`
   std::string_view name;
   context_value* outer = nullptr;
   bool has_had_namesake = false;  // whether an inner scope has used the same name
   std::atomic<int> owners = 2;    // the scope and the thread
 
-  // Whether the scope has ended. Only the thread that made the value may call this. That thread is
-  // still an owner, so a count of 1 means that the scope has gone.
+  // Whether the scope has ended. Only the thread that made the value may call this function. That
+  // thread is still an owner, so a count of 1 in `owners` means that the scope has ended.
   [[nodiscard]] bool has_ended() const { return owners.load(std::memory_order_relaxed) == 1; }
   void release() {
     if (owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;

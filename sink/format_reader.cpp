@@ -77,9 +77,10 @@ bool has_repeated_name(std::string_view names) {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-// Caches whether the collector may print a format, if that does not depend on the arguments'
-// values. Each element is a format's hash, with the lowest bit replaced by the answer. A hash
-// selects a pair of elements, and a new answer replaces the older answer of that pair.
+// Caches whether the collector may print a format. Only answers that do not depend on the
+// arguments' values are cached. Each element is a format's hash, with the lowest bit replaced by
+// the answer. A hash selects a pair of elements, and a new answer replaces the older answer of that
+// pair.
 constexpr int verdict_pair_bits = 11;
 alignas(16) constinit std::atomic<std::uint64_t> known_verdicts[2 << verdict_pair_bits];
 
@@ -166,8 +167,9 @@ class field_reader {
   void read_fill_and_align(format_field& field) {
     if (rest_.empty() || at("{}")) return;
     const auto lead = static_cast<unsigned char>(rest_.front());
-    // Treat a stray UTF-8 continuation byte as the start of a character of two bytes. Such a format
-    // is then never left to the collector, so the application formats it.
+    // Treat a stray UTF-8 continuation byte as the start of a character of two bytes. is_portable()
+    // rejects a fill of more than one byte, so the application formats such a call, and not the
+    // collector.
     const std::size_t size = lead < 0x80 ? 1 : std::max(std::countl_one(lead), 2);
     if (size < rest_.size() && is_one_of(rest_[size], "<^>")) {
       field.fill = rest_.substr(0, size);
@@ -197,7 +199,8 @@ class field_reader {
   argument_list arguments_;
   const std::uint64_t* values_;
   bool any_version_;
-  std::size_t next_ = 0;
+  std::size_t next_ = 0;  // the argument that the next plain `{}` prints
+  // Whether a field has chosen its argument in a way that forbids a plain `{}`.
   bool numbered_ = false;
 };
 
@@ -281,8 +284,8 @@ format_verdict judge_format(const typed_format& format, const std::uint64_t* val
   return verdict;
 }
 
-// This does not validate the format, because it must be fast: it runs in every log call that has an
-// argument of a type that the collector does not know.
+// This function does not validate the format, because it must be fast. It runs in every log call
+// that has an argument of a type that the collector does not know.
 void find_specs(const typed_format& format, std::string_view* specs) {
   const std::string_view text = format.format;
   std::string_view names = format.names;

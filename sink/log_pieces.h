@@ -1,6 +1,7 @@
-// Lays out the body of a log entry as a list of pieces, so that its text need not be copied. This
-// self-contained form is for a record that cannot use the compact form (a call entry), for example
-// because it does not fit in one block.
+// Lays out the body of a log record as a list of string views (pieces), so that its text need not
+// be copied. Such a body is self-contained. It is used when a record cannot take the compact form,
+// which shares data with other records in the same block of the queue. One example is a record that
+// does not fit in one block.
 #pragma once
 
 #include <array>
@@ -12,10 +13,11 @@
 
 namespace logchute::detail {
 
-// The call's format and fields, which a record keeps besides its message. Each may be empty.
+// The log call's format string and key-value fields, which a record keeps besides its message. Each
+// may be empty.
 struct call_structure {
   std::string_view format;
-  std::string_view fields;  // a finished field_list, at most about a quarter of the body's limit
+  std::string_view fields;  // from field_list::finish(); at most about a quarter of `max_size`
 };
 
 class log_pieces {
@@ -48,7 +50,7 @@ class log_pieces {
   } line_{};
   extra_header format_{extra_tag::format, 0};
   extra_header fields_{extra_tag::fields, 0};
-  std::string marker_;
+  std::string marker_;  // the text that ends a cut message; `pieces_` points to it
 
   std::array<std::string_view, 17> pieces_;
   std::size_t count_ = 0;

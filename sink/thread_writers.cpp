@@ -16,13 +16,14 @@ constinit std::atomic<pooled_writer*> pool = nullptr;  // the list only grows
 constinit bool counters_agree = false;
 
 struct thread_record {
-  pooled_writer* writers;
-  std::uint64_t user;
-  bool ending;
+  pooled_writer* writers;  // the thread's writers, linked by next_of_thread
+  std::uint64_t user;      // the thread's number from new_user(), or 0
+  bool ending;             // whether thread_is_ending() has run
 };
 constinit thread_local thread_record own_record{};
 
-// Disconnects the writer from its queue. This releases its block, unless the queue has been closed.
+// Disconnects the writer from its queue, and releases the writer's block unless the queue has been
+// closed.
 void detach(pooled_writer& writer) {
   if (const auto connection = writer.connection.lock()) {
     writer.report_calls(*writer.file->out);
@@ -82,8 +83,8 @@ void prepare_thread_writers() {
 }
 
 // Adds this thread's counts of log calls to the process's totals in the queue's file, for `logchute
-// stat`. The more calls a thread has made, the more rarely it does this, because all threads share
-// those totals.
+// stat`. All threads share those totals, so a thread that has made many calls updates them less
+// often.
 void pooled_writer::report_calls(appender& to) {
   std::uint64_t formatted = 0;
   for (std::size_t reason = 0; reason < format_reasons; ++reason) {
@@ -109,8 +110,8 @@ borrowed_writer::borrowed_writer(thread_state& caller,
                                  const std::shared_ptr<queue_connection>& connection,
                                  queue_connection::attachment& file, const quick_clock<>& clock) {
   thread_record& self = own_record;
-  // Compare the weak pointers, not addresses, since a new connection may have a closed one's
-  // address.
+  // Compare the weak pointers, not addresses, because a new connection may have the same address as
+  // a closed connection.
   const auto is_for_connection = [&](const pooled_writer& each) {
     return !each.connection.owner_before(connection) && !connection.owner_before(each.connection);
   };

@@ -1,6 +1,6 @@
-// Implements run_guarded() on Windows, which has no signal that could interrupt a waiting thread.
-// So another thread runs each step of a crash report. If a step fails, that thread is left
-// suspended, and a new thread is started.
+// Implements run_guarded(), which runs one step of a crash report and gives up if the step crashes
+// or hangs. Windows has no signal that could interrupt a waiting thread, so another thread runs
+// each step. If a step fails, that thread is left suspended, and a new thread is started.
 #include "crash_handler/platform/guard_windows.h"
 
 #include <atomic>

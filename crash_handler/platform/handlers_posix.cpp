@@ -1,4 +1,5 @@
-// The handler for fatal signals. It logs the crash, then does what would have happened without it.
+// The handler for fatal signals. It logs the crash, and then lets the signal have the effect that
+// it would have had without this handler.
 #include <pthread.h>
 #include <sys/ucontext.h>
 #include <unistd.h>
@@ -111,8 +112,9 @@ void on_fatal_signal(int number, siginfo_t* given, void* any_context) {
   const siginfo_t details = given != nullptr ? *given : siginfo_t{};
   auto* const context = static_cast<ucontext_t*>(any_context);
   const struct sigaction previous = slot_of(number).previous;
-  // SIG_IGN counts only for a signal that was sent, since a fault cannot be ignored. abort() cannot
-  // be ignored either: it ends the process after we return. So its SIGABRT is still reported.
+  // SIG_IGN applies only to a signal that a process has sent, since a fault cannot be ignored.
+  // abort() ends the process after we return, even if SIGABRT is ignored. So a SIGABRT from this
+  // process is still reported.
   const bool ignored = previous.sa_handler == SIG_IGN && was_sent(details);
   if (ignored && (number != SIGABRT || details.si_pid != ::getpid())) return;
 
@@ -141,7 +143,7 @@ void install_handlers() {
   for (const int number : fatal_signals) {
     signal_slot& slot = slot_of(number);
     const struct sigaction now = action_of(number);
-    // Do not install ours on top of a handler that calls ours, or the two would call each other.
+    // Do not install our handler over a handler that calls ours, or the two would call each other.
     if (slot.in_chain && is_function(now)) continue;
     slot = {now, true};
     ::sigaction(number, &ours, nullptr);

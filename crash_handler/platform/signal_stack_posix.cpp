@@ -10,7 +10,8 @@ namespace {
 
 class alternate_stack {
  public:
-  // A report needs far less, but the previous handler runs here too. Unused pages cost no memory.
+  // A crash report needs far less stack, but the signal handler that was installed before ours runs
+  // on this stack too. Unused pages cost no memory.
   static constexpr std::size_t size = 256 * KiB;
 
   alternate_stack()

@@ -96,7 +96,8 @@ level_table::contents level_table::read() const {
   for (;;) {
     const std::uint32_t seen = generation();
     const auto& copy = shared_.copies[seen % 2];
-    // If these acquire loads see a word of a later edit, generation() below sees the change too.
+    // If these acquire loads see a word that a later edit has written, then generation() below no
+    // longer returns `seen`.
     const std::uint64_t check = copy[0].load(std::memory_order_acquire);
     packed_overrides bytes;
     for (std::size_t word = 1; word < copy_words; ++word) {
@@ -151,7 +152,8 @@ level_table::tally level_table::count() const {
   tally found;
   for (std::uint32_t first = 0; first < slots; first += slots_per_word) {
     if (!queue_.locked(slot_byte(first), slots_per_word)) continue;
-    // Pairs with answer(), so that `matched` is at least as new as this word.
+    // This acquire load pairs with answer(), so the value of `matched` that is read below is at
+    // least as new as `word`.
     const auto word = shared_.answers[first / slots_per_word].load(std::memory_order_acquire);
     for (std::uint32_t bit = 0; bit < slots_per_word; ++bit) {
       if (!queue_.locked(slot_byte(first + bit))) continue;

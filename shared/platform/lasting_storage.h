@@ -14,7 +14,6 @@ namespace logchute::platform {
 // Storage is allocated in steps of this size. Each writing process allocates each step only once.
 constexpr std::uint64_t storage_step = 256 * KiB;
 
-// Returns how many steps cover `size` bytes.
 constexpr std::size_t storage_steps(std::uint64_t size) {
   return static_cast<std::size_t>(round_up(size, storage_step) / storage_step);
 }

@@ -90,9 +90,10 @@ class byte_lock {
     shared,     // on Windows, a shared lock can cover only one byte
     shared_inherited,
   };
-  // Returns nothing if someone else holds the lock. The lock takes over `through`, which must hold
-  // no other lock. Without `keep_descriptor`, Linux keeps the lock through a mapped page, which
-  // survives if the application closes all descriptors.
+  // Returns nothing if someone else holds the lock. The lock takes ownership of the file `through`,
+  // which must hold no other lock. On Linux, if `keep_descriptor` is false, a mapped page holds the
+  // lock in place of a descriptor. The lock then survives if the application closes all
+  // descriptors.
   static std::optional<byte_lock> acquire(file through, std::uint64_t first, std::uint64_t count,
                                           kind how, bool keep_descriptor);
 
@@ -109,8 +110,8 @@ class byte_lock {
 // A whole file, mapped into memory. The file need not stay open. Offsets are those of the file.
 class mapping {
  public:
-  // The bytes from offset `backed` on may have no storage yet. They may be touched only where
-  // back() has succeeded.
+  // The bytes from offset `backed` on may have no storage yet. Access such a byte only after back()
+  // has succeeded for its range.
   mapping(const file& source, std::uint64_t size, std::uint64_t backed);
   mapping(const mapping&) = delete;
   mapping& operator=(const mapping&) = delete;
@@ -197,13 +198,13 @@ std::optional<std::uint64_t> shared_memory_charged();
 // Returns a value that changes with each reboot. On Windows, setting the clock changes it too.
 std::uint64_t boot_id();
 // Returns the seconds by which local time is ahead of UTC at the given time. While another thread
-// forks, this returns its previous result.
+// forks, the function returns the result of its previous call.
 std::int32_t utc_offset(std::int64_t unix_seconds);
 // Prints on standard error. If nobody reads that stream, this neither raises a signal nor hangs.
 void print_error(std::string_view text);
 
-// A program that outlives this process. It shares nothing with this process but a pipe, which is
-// its standard error for as long as this object lives.
+// A started program that can outlive this process. The two share only a pipe, which is the
+// program's standard error for as long as this object lives.
 class detached_process {
  public:
   // Starts the command in `folder`, if that still exists.

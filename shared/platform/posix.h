@@ -16,7 +16,7 @@ extern "C" char** environ;
 
 namespace logchute::platform {
 
-// Throws "<what>: <the system's words for code>".
+// Throws logchute::error with the text "<what>: <the system's message for code>".
 [[noreturn]] void fail(const std::string& what, int code = errno);
 
 template <class Call>

@@ -1,4 +1,5 @@
-// Who may use a queue. Users and groups are compared by the text of their security identifiers.
+// Sets and checks who may use a queue on Windows. Users and groups are compared by the text of
+// their security identifiers.
 #include "shared/platform/win32.h"
 // These headers must be included after windows.h.
 #include <aclapi.h>
@@ -59,7 +60,8 @@ std::wstring group_id(const std::string& group) {
   return text_of(identifier);
 }
 
-// Returns the users and groups that `list` allows to read or write the file. Null allows everyone.
+// Returns the users and groups that `list` allows to read or write the file. A null `list` allows
+// everyone.
 std::set<std::wstring> admitted_by(ACL* list) {
   if (list == nullptr) return {everyone};
   constexpr ACCESS_MASK data =
@@ -97,8 +99,9 @@ unique_handle open_access_list(const std::wstring& path) {
                            FILE_FLAG_OPEN_REPARSE_POINT, nullptr));
 }
 
-// Returns SDDL rules that admit only this user. The owner is named, since an elevated process would
-// give the object to the Administrators. The flag P stops the folder's rules from being inherited.
+// Returns SDDL rules that admit only this user. The rules name the owner, because an elevated
+// process would otherwise make the Administrators group the owner. The flag P stops the folder's
+// rules from being inherited.
 std::wstring ours_alone(const std::wstring& inheritance = L"") {
   const std::wstring user = this_user();
   return L"O:" + user + L"D:P(A;" + inheritance + L";FA;;;" + user + L')';

@@ -95,7 +95,7 @@ std::uint64_t file::size() const { return size_of(status_of(*this)); }
 std::uint64_t file::storage() const { return 0; }
 
 bool file::resize(std::uint64_t size) {
-  // A file system without sparse files refuses this, and then stores the whole size.
+  // A file system without sparse files refuses FSCTL_SET_SPARSE, and then allocates the whole size.
   DWORD returned = 0;
   ::DeviceIoControl(handle_of(*this), FSCTL_SET_SPARSE, nullptr, 0, nullptr, 0, &returned, nullptr);
   FILE_END_OF_FILE_INFO end{};
@@ -125,9 +125,9 @@ std::optional<file_id> identify(const std::string& path) {
   return id_of(status);
 }
 
-// DeleteFile may refuse a mapped file, and may keep the name taken until the last handle closes. So
-// a file in use first gets a temporary name, of the form that file::draft() uses. If it cannot be
-// deleted now, the next reader deletes it.
+// DeleteFile may refuse a mapped file, and the file's name may stay in use until the last handle
+// closes. So a file that is in use is first renamed as a draft. If the renamed file cannot be
+// deleted now, the queue's next reader deletes it.
 void remove_file(const std::string& path) {
   const std::wstring from = long_path(path);
   const bool unused = own(::CreateFileW(from.c_str(), DELETE, 0, nullptr, OPEN_EXISTING,

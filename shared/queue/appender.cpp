@@ -118,9 +118,9 @@ void appender::join_anew(bool if_lock_is_lost) {
       take_own_id();
     }
   });
-  // `done` is false while a fork is in progress, when this process cannot take a writer id of its
-  // own. Then write with the id that parent and child share. Another thread may have just set a new
-  // id, but overwriting it does no harm, since the shared id is always valid.
+  // `done` is false while a fork is in progress. This process cannot take a writer id of its own
+  // during a fork, so it writes with the id that parent and child share. Another thread may have
+  // just set a new id, but overwriting that id does no harm, since the shared id is always valid.
   if (!done && !if_lock_is_lost) write_as(member_.family_id());
   if (done && !if_lock_is_lost) member_.wait_until_watched(longest_wait_in_child);
 }
@@ -214,8 +214,8 @@ std::optional<appender::lease> appender::try_lease(const write_context& write, s
   lane->store(block, relaxed);
   LOGCHUTE_CRASH_POINT("block.in_lane");
 
-  // Mark the lane's old block as sealed (complete). That only saves the reader from checking the
-  // block again, so a failure does no harm.
+  // Mark the lane's old block as sealed (complete). Sealing only saves the reader from checking the
+  // block again, so a failure here does no harm.
   if (std::uint64_t seen = held.word.bits(); held.word.state() == block_state::open) {
     queue_.block(held.block)
         .word.compare_exchange_strong(seen, held.word.as(block_state::sealed).bits(), relaxed);

@@ -24,7 +24,8 @@ bool appender::lease_for(const write_context& write, detail::kept_block& own, st
   if (!lease_any(write, bytes, urgent, held)) return false;
 
   const std::uint32_t generation = queue_.block(held.block).generation.load(relaxed);
-  // A block's generation (its count of reuses) can repeat, so an empty block always counts as new.
+  // Check whether the thread now has a different block. A block's generation (its count of reuses)
+  // can repeat, so an empty block always counts as different.
   if (held.block != own.block_ || generation != own.generation_ || held.word.used() == 0) {
     ++own.epoch_;
     own.block_ = held.block;

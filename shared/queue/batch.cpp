@@ -1,5 +1,6 @@
-// Copies the records of a batch out of the queue, in order. The scanner (scanner.h) has chosen and
-// numbered them before. A large record is stored in a list of blocks, which is called a chain.
+// Copies a batch of records out of the queue, in order. The scanner (scanner.h) has already chosen
+// the records and numbered them. A large record is stored in a list of blocks, which is called a
+// chain.
 #include "shared/queue/batch.h"
 
 #include "shared/queue/merge.h"
@@ -54,9 +55,9 @@ class copier {
   }
 
  private:
-  // Returns the queue's identity for use in cache keys, or 0, which turns caching off, for a
-  // deleted queue. Such a queue may count the reuses of its blocks from 0 again, so that count no
-  // longer identifies a block's contents.
+  // Returns the queue's identity for use in cache keys. For a deleted queue it returns 0, which
+  // turns caching off. A deleted queue may count the reuses of its blocks from 0 again, so that
+  // count no longer identifies a block's contents.
   [[nodiscard]] std::uint64_t identity_for_caches() const {
     return queue_.marked_deleted() ? 0 : queue_.identity();
   }
@@ -151,7 +152,8 @@ class copier {
   const expand_function& expand_;
   kept_calls* const kept_;
   std::uint64_t next_seq_ = batch_.first_seq;
-  std::uint64_t reported_ = batch_.reported;
+  std::uint64_t reported_ = batch_.reported;  // how many refused records have been reported so far
+  // Records lost to damage at a block's end; finish() reports them.
   std::uint64_t damaged_last_ = 0;
   std::size_t next_chain_ = 0;
 };

@@ -58,8 +58,8 @@ class block_cursor {
   // The ticket or stamp that orders the current step among all blocks. Not valid if done().
   [[nodiscard]] std::uint64_t key() const { return key_; }
   // Orders steps that have the same key. Writers that read the ticket counter without incrementing
-  // it can get the same ticket. Their entries are ordered by the processor's time-stamp count,
-  // which each stores. The entry whose writer incremented the counter comes last.
+  // it can get the same ticket. Each of their entries stores the processor's time-stamp count,
+  // which decides the order. The entry whose writer incremented the counter comes last.
   [[nodiscard]] std::uint64_t tie_break() const {
     return damaged_ == 0 && (header_.flags & entry_flag::ticket_was_read) != 0 && header_.size >= 8
                ? load<std::uint64_t>(body() + header_.size - 8)
@@ -153,9 +153,9 @@ class block_cursor {
   std::uint32_t block_ = 0;
   std::uint32_t generation_ = 0;
   std::uint32_t checksum_size_ = 0;
-  std::uint32_t damaged_ = 0;
+  std::uint32_t damaged_ = 0;  // how many records the current step has lost; 0 for an intact entry
   block_position at_;
-  block_position after_;
+  block_position after_;  // where the current step ends, and advance() moves to
   block_position end_;
   std::uint64_t key_ = 0;
   entry_header header_{};

@@ -42,7 +42,8 @@ std::uint64_t used_bytes(const mapped_queue& queue) {
   return used;
 }
 
-// Passes visit() a loss notice for the refused records that have no notice in the queue yet.
+// A full queue refuses records, and a loss notice in the queue reports how many. If some refused
+// records have no such notice yet, this function makes one and passes it to visit().
 void visit_unannounced(const mapped_queue& queue, std::uint64_t seq,
                        const std::function<void(std::string_view)>& visit) {
   const std::uint64_t refused = queue.header().refused.load(acquire);

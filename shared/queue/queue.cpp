@@ -1,4 +1,5 @@
-// Implements the public queue library (<logchute/queue.h>) with appender, drain and observer.h.
+// Implements the public queue library (<logchute/queue.h>). The class `appender` writes the
+// records, `drain` reads them, and observer.h inspects a queue without taking records from it.
 #include "logchute/queue.h"
 
 #include <thread>
@@ -91,8 +92,8 @@ struct reader::impl {
       : options(given), queue(queue_name(name), given, mapped_queue::role::reader), in(queue) {}
   ~impl() { release_returned(); }
 
-  // Returns whether a record is ready at the front of `self->unread`. Once the writers have left a
-  // deleted queue, `self` is replaced by a reader of the new queue.
+  // Returns whether a record is ready at the front of `self->unread`. If the queue's file has been
+  // deleted and the writers have moved to a new file, `self` is replaced by a reader of that file.
   static bool ready(std::unique_ptr<impl>& self, std::chrono::nanoseconds timeout) {
     self->release_returned();
     if (!self->unread.empty()) [[likely]] {
@@ -157,13 +158,13 @@ struct reader::impl {
   }
 
   queue_options options;
-  clock::time_point next_look;
+  clock::time_point next_look;  // when is_replaced() next checks the queue's path
   mapped_queue queue;
   drain in;
-  std::optional<batch> current;
+  std::optional<batch> current;  // the records that were taken from the queue into `copy`
   byte_buffer copy;
   entries unread;
-  bool streaming = false;
+  bool streaming = false;  // whether the last batch had several records; refill() then pauses
 };
 
 reader::reader(std::string_view queue, const queue_options& options)

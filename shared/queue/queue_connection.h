@@ -37,11 +37,12 @@ class queue_connection {
   static std::shared_ptr<queue_connection> open(const queue_name& name,
                                                 const queue_options& options);
   queue_connection(const queue_name& name, const queue_options& options);
-  // If the queue is empty and nobody else uses it, this gives most of its storage back.
+  // If the queue is empty and nobody else uses it, returns most of its storage to the system.
   ~queue_connection();
 
-  // Returns a policy whose waits throw queue_moved after a move to a new file. The caller must
-  // catch that, and write again to current().
+  // Returns the rules for waiting for room in a full queue. A write that waits by these rules
+  // throws queue_moved if the connection moves to a new file. The caller must catch that exception,
+  // and write again to current().
   [[nodiscard]] wait_policy policy_for(const queue_options& options);
 
   // Returns the file to write to. If the file is marked as deleted, this first moves to a new file.
@@ -72,7 +73,7 @@ class queue_connection {
 
   // If the file has been deleted and cannot be replaced, returns the reason. Otherwise it is empty.
   [[nodiscard]] std::string failure() const;
-  // Whether this process still writes to a deleted file whose collector has gone.
+  // Whether this process still writes to a deleted file whose collector is no longer running.
   [[nodiscard]] bool is_stranded() const;
   // The deleted files, oldest first, and then the current one.
   [[nodiscard]] std::vector<const mapped_queue*> queues() const;
@@ -92,9 +93,9 @@ class queue_connection {
 
   queue_options options_;
   std::atomic<attachment*> latest_;
-  std::atomic<std::int64_t> checked_in_ = INT64_MIN;
-  std::atomic<std::uint64_t> next_try_ms_ = 0;       // when to retry moving to a new file, or 0
-  std::atomic<std::uint64_t> put_off_until_ms_ = 0;  // not 0 while a move waits for the collector
+  std::atomic<std::int64_t> checked_in_ = INT64_MIN;  // the last `second` given to check_once_in()
+  std::atomic<std::uint64_t> next_try_ms_ = 0;        // when to retry moving to a new file, or 0
+  std::atomic<std::uint64_t> put_off_until_ms_ = 0;   // not 0 while a move waits for the collector
   std::atomic<bool> has_moved_ = false;
   const path_view view_;
   const std::uint64_t quota_;
@@ -104,7 +105,7 @@ class queue_connection {
   std::vector<std::unique_ptr<attachment>> attachments_;
   std::string failure_;
   bool reports_bad_end_ = false;
-  std::uint64_t put_off_since_ms_ = 0;
+  std::uint64_t put_off_since_ms_ = 0;  // when the move began to wait for the collector
 };
 
 }  // namespace logchute

@@ -19,7 +19,7 @@ enum class entry_kind : std::uint8_t {
   bytes = 1,  // whatever logchute::writer was given
   log = 2,    // log_format.h
   loss = 3,   // a loss notice, which reports lost records: loss_body, then text if plain
-  // The collector turns these two into log entries as it copies them out of the queue.
+  // The collector turns the next two kinds into `log` entries as it copies them out of the queue.
   deferred = 4,  // a format and its arguments, as release 0.2.0 writes them
   call = 5,      // a log call's arguments, and references to its constant data (definition.h)
 };
@@ -39,8 +39,9 @@ constexpr std::uint8_t only_for_report = 8;
 // in 4 bytes, and then the list.
 constexpr std::uint8_t has_fields = 16;
 // A call entry refers to definitions: constant data, such as the format string, that the entries of
-// a block share. The top three flag bits give an upper bound on their size. A copy of the entry may
-// have to include them, so this also bounds how much the entry grows when it is copied.
+// a block share. The top three flag bits give an upper bound on the size of those definitions. A
+// copy of the entry may have to include them, so the entry grows by at most that bound when it is
+// copied.
 constexpr std::uint32_t definitions_bound(std::uint8_t flags) { return 64U << (flags >> 5); }
 constexpr std::uint32_t largest_definitions = definitions_bound(0xff);
 constexpr std::uint8_t for_definitions(std::uint32_t size) {
@@ -59,7 +60,7 @@ struct entry_header {
 static_assert(sizeof(entry_header) == 16);
 
 struct loss_body {
-  std::uint64_t total;  // all records that the queue had refused when this was written
+  std::uint64_t total;  // how many records the queue had refused when this entry was written
   std::uint64_t count;  // how many lost records this entry reports; set by the reader
   std::int64_t time_ns;
   std::int32_t utc_offset;
@@ -117,7 +118,7 @@ inline std::uint64_t first_seq_in(std::string_view plain_entries,
   return entries(plain_entries).empty() ? if_empty : (*entries(plain_entries)).seq();
 }
 
-// Returns the entries from the first whose sequence number is `seq` or more.
+// Skips the entries before the first whose sequence number is `seq` or more, and returns the rest.
 inline std::string_view entries_from(std::string_view plain_entries, std::uint64_t seq) {
   entries rest(plain_entries);
   while (!rest.empty() && (*rest).seq() < seq) ++rest;

@@ -1,8 +1,9 @@
 // A queue of records in shared memory: many writers in many processes, one reader, first in, first
 // out. A record survives the death of any process from the moment that write() returns true.
 //
-// A queue is named by the argument, else by $LOGCHUTE_QUEUE, else "default". A plain name is this
-// user's queue in shared memory; a name with a path separator is the path of the queue's file.
+// A queue's name is the `queue` argument. If that is empty, the name is $LOGCHUTE_QUEUE, or else
+// "default". A plain name means one of this user's queues in shared memory. A name with a path
+// separator is the path of the queue's file.
 #pragma once
 
 #include <chrono>
@@ -21,7 +22,7 @@
 
 namespace logchute {
 
-// Thrown when a queue cannot be opened. The text names the cause and the cure.
+// Thrown when a queue cannot be opened. The text says what went wrong and how to fix it.
 class error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -57,7 +58,7 @@ struct queue_options {
 };
 
 // Any number of threads may share a writer, and it stays usable on both sides of a fork.
-// Destroying it closes it; its records stay in the queue.
+// A writer's records stay in the queue after the writer is destroyed.
 class writer {
  public:
   explicit writer(std::string_view queue = {}, const queue_options& options = {});
@@ -85,8 +86,9 @@ struct message {
   std::string_view data;   // valid until the next call on the reader
 };
 
-// A record leaves the queue at the next call after read() has returned it, or when the reader is
-// destroyed. So if the reader's process is killed, the next reader sees at most that record again.
+// A record that read() has returned stays in the queue until the next call on the reader, or until
+// the reader is destroyed. So if the reader's process is killed, the next reader gets at most that
+// one record again.
 class reader {
  public:
   static constexpr std::chrono::nanoseconds forever = (std::chrono::nanoseconds::max)();

@@ -13,7 +13,7 @@ enum class block_state : std::uint8_t {
   unbacked,  // unused, and probably without storage
   free,      // unused
   claimed,   // holds a piece of a large record, or is being taken into or out of use
-  leased,    // one writer is appending, after the used() bytes that are committed
+  leased,    // one writer is appending; the first used() bytes are committed
   open,      // holds entries, and has room
   sealed,    // holds entries, and will get no more
 };

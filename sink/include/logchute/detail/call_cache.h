@@ -18,7 +18,7 @@
 
 namespace logchute::detail {
 
-// What is the same in each call from one place in the program.
+// The data that is the same in every call of one log statement.
 struct call_site {
   std::string_view format;
   const char* file;
@@ -32,7 +32,8 @@ struct call_site {
   static constexpr std::uint8_t literal_source = 1;  // `file` and `function` never change
   static constexpr std::uint8_t preformatted = 2;    // the one argument is the whole message
   static constexpr std::uint8_t from_our_logger = 4;
-  static constexpr std::uint8_t only_for_report = 8;  // a call below the level, for a crash report
+  // The call is below the logger's level, and is kept only for a crash report.
+  static constexpr std::uint8_t only_for_report = 8;
 
   // Returns the fields from `line` to `unused` as one word, so that they compare quickly.
   [[nodiscard]] std::uint64_t numbers() const {
@@ -60,12 +61,12 @@ LOGCHUTE_ALWAYS_INLINE std::uint64_t call_key(const call_site& site, std::string
                   logger.size() + (std::uint64_t{other_thread} << 28));
 }
 
-// A context's definition. Its bytes follow this struct.
+// A cached context. The bytes of its definition follow this struct in memory.
 struct alignas(64) known_context {
-  std::uint64_t style = 0;
+  std::uint64_t style = 0;  // line_style::id
   std::int64_t second_start_ns = 0;
   std::uint32_t size = 0;
-  std::uint32_t epoch = 0;  // identifies the block that this was last copied to (kept_block.h)
+  std::uint32_t epoch = 0;  // identifies the block that last got a copy (kept_block::epoch())
   std::uint32_t at = 0;     // the definition's offset in that block
 
   [[nodiscard]] char* bytes() { return reinterpret_cast<char*>(this + 1); }
@@ -78,7 +79,7 @@ struct alignas(64) known_call {
 
   std::uint64_t key = 0;       // call_key()
   std::uint64_t settings = 0;  // from settings_of(), or 0 if the fast path must not be used
-  std::uint64_t numbers = 0;
+  std::uint64_t numbers = 0;   // call_site::numbers()
   argument_types types = 0;
   const char* file = nullptr;
   const char* function = nullptr;
@@ -112,7 +113,8 @@ struct alignas(64) known_call {
   static std::uint32_t places_of(std::uint32_t context_at, std::uint32_t site_at) {
     return (context_at / 8 | site_at / 8 << 16) + 0x8000'8000;
   }
-  // Returns the bytes of the call_head for an entry at offset `entry_at` in the block.
+  // Returns the first 8 bytes of the body (a call_head) for an entry at offset `entry_at` in the
+  // block. They hold the distance from the entry to each definition, and `nanoseconds`.
   [[nodiscard]] std::uint64_t head_at(std::uint32_t entry_at, std::uint64_t nanoseconds) const {
     return ((definitions_at - entry_at / 8 * 0x1'0001) ^ 0x8000'8000) | nanoseconds << 32;
   }
@@ -140,7 +142,7 @@ struct alignas(64) known_call {
                                   std::size_t body_size) noexcept;
 };
 
-// One thread's cache of its log calls. A full cache forgets everything. storage_ is left
+// One thread's cache of its log calls. When the cache is full, it is cleared. storage_ is left
 // uninitialised, so the pages that a thread has not used take no memory.
 class call_cache {
  public:
@@ -158,7 +160,8 @@ class call_cache {
     return *at<known_context>(contexts_[key >> context_shift]);
   }
 
-  // Call this before adding a call and a context with that many bytes of definitions in all.
+  // Call this function before adding a call and a context. `size` is the total size of their
+  // definitions.
   void make_room(std::size_t size);
   known_call& add(std::uint64_t key, std::size_t size);
   known_context& add_context(std::uint64_t key, std::size_t size);

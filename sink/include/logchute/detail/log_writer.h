@@ -43,7 +43,7 @@ struct line_style {
 struct log_call {
   const call_site& site;
   std::string_view logger;
-  std::optional<std::int64_t> time_ns;  // nothing means now
+  std::optional<std::int64_t> time_ns;  // if empty, the current time is used
   std::size_t thread;
   bool low_priority;
   std::string_view fields;  // the fields that the application has made from the arguments
@@ -56,8 +56,10 @@ struct deferred_call : log_call {
   std::string_view names;  // each argument's name and a zero byte; empty if none has a name
   const any_arguments& args;
   std::string_view mdc;  // the MDC keys and values, each after its size in 4 bytes
+  // Whether later calls from this site may skip the checks that this call has passed, and take the
+  // fast path.
   bool same_verdict_each_time;
-  unsigned low_priority_depth;
+  unsigned low_priority_depth;  // how many low_priority scopes the thread is in
 };
 
 // A line that the application's formatter has made.
@@ -67,8 +69,8 @@ struct formatted_line {
   std::size_t color_end = 0;
 };
 
-// The functions are virtual so that a shared library with its own copy of logchute uses the code,
-// and the process-wide state, of the copy that made the sink.
+// A shared library may contain its own copy of logchute. These functions are virtual so that every
+// caller uses the code, and the process-wide state, of the copy that made the sink.
 class log_writer {
  public:
   // A longer name is cut, except in a line that the application has formatted.
@@ -91,16 +93,17 @@ class log_writer {
   virtual void write(thread_state& caller, const log_call& call, std::string_view message,
                      const formatted_line* line, std::string_view mdc) = 0;
 
-  // Logs `text` as the crash handler's record, and notes in the queue how this process is ending.
-  // `cause` is a signal's number, or on Windows an exception's code. It is safe in a signal
-  // handler: it allocates nothing, takes no lock, and waits for a second at most.
+  // write_crash() logs `text` as the crash handler's record, and notes in the queue how this
+  // process is ending. `cause` is a signal's number, or on Windows an exception's code. The
+  // function is safe in a signal handler: it allocates nothing, takes no lock, and waits for a
+  // second at most.
   static constexpr std::size_t longest_crash_text = std::size_t{16} * 1024;
   virtual void write_crash(std::size_t thread, std::uint32_t cause,
                            std::string_view text) noexcept = 0;
 
   [[nodiscard]] virtual bool wait_for_files(std::chrono::nanoseconds timeout) = 0;
   [[nodiscard]] virtual std::uint64_t refused() const noexcept = 0;
-  // Returns the queue's current file. Earlier results stay valid for as long as this object.
+  // Returns the queue's current file. Earlier results stay valid for as long as this object lives.
   [[nodiscard]] virtual const mapped_queue& queue() = 0;
   // Checks whether the queue's file has been deleted, as the first log call of each second does.
   virtual void check_queue() = 0;

@@ -10,7 +10,7 @@
 namespace logchute::detail {
 
 struct pattern_traits {
-  std::optional<line_pattern> for_collector;
+  std::optional<line_pattern> for_collector;  // empty if the collector cannot apply the pattern
   bool stateless = false;  // whether the formatter's clones would write the same lines
 };
 

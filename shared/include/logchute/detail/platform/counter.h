@@ -16,8 +16,8 @@ namespace logchute::platform {
 // Whether the count goes up at one rate, whatever the processor's speed and sleep state.
 bool counter_is_steady();
 
-// Whether the system guarantees that the counts of all processors agree, so that they can order
-// calls.
+// Whether the system guarantees that all processors show the same count. If so, the counts can put
+// the log calls of different threads in order.
 bool counters_agree();
 
 // Returns the current count, or 0 on a processor without such a counter.
@@ -35,8 +35,8 @@ inline std::uint64_t read_counter() {
 #endif
 }
 
-// Reads the count after all earlier instructions have finished. read_counter() may run ahead of
-// them.
+// Reads the count after all earlier instructions have finished. With read_counter(), the processor
+// may read the count before they finish.
 inline std::uint64_t read_counter_in_order() {
 #if defined(LOGCHUTE_X86) && defined(_MSC_VER)
   _mm_lfence();
