@@ -21,9 +21,9 @@ struct logchute_logger {
   logchute_sink& sink;
   const std::string name;
   std::atomic<int> own_level = LOGCHUTE_TRACE;
-  // The level that `logchute level` has set. The listener thread saves this value before it applies
-  // an override, and restores it when the override ends. It never touches `own_level`, so the value
-  // that it restores is no_override.
+  // The level that `logchute level` has set, or no_override. Only the level listener, which applies
+  // that command's overrides, changes this value. When an override ends, the listener restores
+  // no_override. The listener never changes `own_level`.
   std::atomic<int> override_level = no_override;
   // The listener thread identifies loggers by shared_ptr. This pointer to the logger serves only
   // that purpose, and never deletes the logger.
@@ -34,7 +34,7 @@ struct logchute_logger {
 namespace logchute::c_api {
 
 // A hash table that only grows. It takes no lock, so that any thread may use it during a fork, and
-// in the child.
+// so may the forked child.
 class logger_table {
  public:
   logger_table() = default;

@@ -35,8 +35,8 @@ bool ends_value(std::string_view after, bool is_last) {
   return has_letter(" \t\r\n)]}>", after.front());
 }
 
-// Returns NAME if the replacement field at `index` appears as NAME={} or NAME="{}". Otherwise
-// empty.
+// Returns NAME if the replacement field at `index` appears as NAME={} or NAME="{}", or else an
+// empty view. `texts` holds the literal text before, between and after the replacement fields.
 std::string_view name_in_text(const std::vector<std::string>& texts, std::size_t index) {
   std::string_view before = texts[index];
   std::string_view after = texts[index + 1];

@@ -1,4 +1,5 @@
-// Joins a call's fields, its thread's context fields and its MDC values into one list.
+// Joins a record's fields (named values) into one list. They come from the log call, from the
+// thread's logchute::context scopes, and from spdlog's mapped diagnostic context (MDC).
 #pragma once
 
 #include <array>
@@ -8,8 +9,8 @@
 
 namespace logchute::detail {
 
-// A signal handler may be logging. So this allocates no memory if the only fields are a few from
-// logchute::context scopes.
+// This class allocates no memory if the only fields are a few from logchute::context scopes,
+// because the caller may be a signal handler.
 class joined_fields {
  public:
   // `own` is the list of the call's fields. The joined list takes at most `room` bytes.

@@ -35,8 +35,8 @@ struct all_listeners {
   std::set<std::uint64_t> counted_in;  // the queues in which this process counts as listening
 
   // The instance is never destroyed, since a static listener may still use it at exit. It is not
-  // made by a local static's initialiser, because the compiler takes a lock around that, and a
-  // forked child could find the lock held.
+  // created by a local static's initialiser, because the compiler holds a lock while such an
+  // initialiser runs. A child that was forked meanwhile would find that lock held for ever.
   static all_listeners& get() {
     static std::atomic<all_listeners*> only = nullptr;
     if (only != nullptr) return *only;
@@ -80,7 +80,7 @@ class level_watch::impl {
   }
 
   void start() {
-    // This call creates spdlog's registry before our exit handler is registered. Cleanup at exit
+    // registered() creates spdlog's registry before our exit handler is registered. Cleanup at exit
     // runs in reverse order, so the handler stops the listeners before the registry is destroyed.
     access_.registered();
     all_listeners::watch_forks_and_exit();
@@ -180,8 +180,9 @@ class level_watch::impl {
   std::optional<level_table> table_;
   std::uint64_t queue_identity_ = 0;
   unsigned looks_ = 0;
-  level_table::contents known_;
-  bool imposing_ = false;
+  level_table::contents known_;  // the overrides as last read, without the expired ones
+  bool imposing_ = false;        // whether this listener may have overridden a logger's level
+  // Whether this is the one listener of the process that may hold a slot in the queue.
   bool answers_for_process_ = false;
   std::optional<level_table::slot> slot_;
 
@@ -194,7 +195,8 @@ class level_watch::impl {
 level_watch::level_watch() noexcept = default;
 
 level_watch::~level_watch() {
-  // In a forked child, the listener's thread is missing and its mutex may be locked, so leak it.
+  // In a forked child, the listener's thread does not exist, and its mutex may be locked. So leak
+  // `impl_` instead of destroying it.
   if (impl_ && impl_->inherited()) {
     [[maybe_unused]] const impl* abandoned = impl_.release();
   }

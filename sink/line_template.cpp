@@ -75,8 +75,8 @@ void read_pattern(std::string_view rest, OnText on_text, OnFlag on_flag) {
   }
 }
 
-// Pads the text from `start` on, as if it had `size` bytes. Returns how many spaces it put in
-// front.
+// Pads the part of `text` that begins at `start`, as if that part had `size` bytes. Returns how
+// many spaces were inserted before that part.
 std::size_t pad(std::string& text, std::size_t start, std::size_t size, flag_padding padding) {
   if (!padding.enabled) return 0;
   if (size >= padding.width) {
@@ -100,7 +100,7 @@ class line_template::builder {
       : line_(into), text_(into.text_), call_(call) {
     using namespace std::chrono;
     if (has(line_pattern::utc)) offset_ = 0;
-    // A damaged time must not overflow.
+    // The time may come from a damaged record, so clamp it to prevent an overflow.
     const sys_seconds local{
         seconds(std::clamp<std::int64_t>(call.context.second, -(1LL << 36), 1LL << 36) + offset_)};
     const sys_days day = floor<days>(local);

@@ -38,8 +38,8 @@ quick_clock<> clock_like(std::int64_t (*spdlog_time_ns)()) {
   return *calibrated;
 }
 
-// Returns a new id for a line_style, which is even and not 0. The ids start at a random value, so
-// that sinks from different copies of this library differ too.
+// Returns a new id for a line_style. The id is even and not 0. The ids start at a random value, so
+// that different copies of this library in one process also give different ids.
 std::uint64_t new_style_id() {
   static constinit std::uint64_t last = 0;
   if (last == 0) last = std::uint64_t{std::random_device()()} << 31 | 1ULL << 63;
@@ -58,7 +58,7 @@ class queue_log_writer final : public log_writer {
         notices_(std::move(options.on_notice)) {
     prepare_thread_writers();
     // Look up the time zone now. The lookup is not possible in a crash handler or during a fork,
-    // and either may happen before a log call has made it.
+    // and the first record may be written in either situation.
     zone_.store(no_second |
                 static_cast<std::uint32_t>(platform::utc_offset(std::time(nullptr)) + offset_bias));
     if (!options.start_collector.empty()) {
@@ -204,7 +204,9 @@ class queue_log_writer final : public log_writer {
     std::uint64_t zone = zone_.load(relaxed);
     if (zone >> offset_bits != (static_cast<std::uint64_t>(second) << offset_bits) >> offset_bits)
         [[unlikely]] {
-      own.reset();  // start_second() may call on_notice, which may log, or move to a new file
+      // Return the borrowed writer first. start_second() may move to a new queue file, or call
+      // on_notice, which may log.
+      own.reset();
       zone = start_second(second);
       borrow();
     }
@@ -265,7 +267,8 @@ class queue_log_writer final : public log_writer {
     connection_->check(policy_);
     notices_.check(*connection_);
     if (is_last) notices_.check_left_behind(*connection_);
-    // A forked child leaves it to its parent to start a collector, or to warn that records wait.
+    // Only the process that opened the sink starts a collector, or warns that records are waiting
+    // in the queue. A forked child does neither.
     if (opener_ != platform::process_id() || queue().has_reader()) return;
     found != nullptr ? found->restart(queue(), notices_) : notices_.say_that_records_wait(queue());
   }
@@ -283,16 +286,18 @@ class queue_log_writer final : public log_writer {
   const wait_policy only_try_ = wait_policy::only_try();
   writer_identity identity_;
   quick_clock<> clock_;  // each thread takes a copy
-  // A second in the high bits, and the offset from UTC at that second in the low bits.
+  // Caches the time zone. The high bits hold a time in seconds. The low `offset_bits` bits hold the
+  // offset from UTC at that time, plus `offset_bias`.
   std::atomic<std::uint64_t> zone_;
-  std::list<line_style> styles_;  // changed under a fork_guard
+  std::list<line_style> styles_;  // the stored patterns; changed only under a fork_guard
   std::uint32_t opener_ = platform::process_id();
   notices notices_;
   std::optional<collector_starter> starter_;
 };
 
-// In a program that is its own collector, static initialisers run a second time in the collector.
-// Their records would be repeats, and a collector that is also a writer would never exit.
+// A program can start a second copy of itself as its collector, and its static initialisers then
+// run again in that copy. This writer discards the records that the copy logs. They would be
+// duplicates, and a collector that also wrote to its queue would never exit.
 class discarding_log_writer final : public log_writer {
  public:
   const line_style* style_for(const line_pattern&) override { return nullptr; }

@@ -21,18 +21,19 @@ void prepare_thread_writers();
 
 // A thread_writer, plus the state that only the slow path needs.
 struct pooled_writer : thread_writer {
-  // Adds the calls that have been counted to the figures of `logchute stat`.
+  // Adds this writer's counts of log calls to the process's totals, which `logchute stat` shows.
   void report_calls(appender& to);
 
-  // The writer's cache of log calls includes details of the process. This says which process: its
-  // pid in the high half, and its id in the queue in the low half. It is 0 if the cache must be
-  // cleared.
+  // Identifies the process whose details are stored in the writer's cache of log calls. The high
+  // half is the pid, and the low half is the process's id in the queue. The value is 0 if the cache
+  // must be cleared.
   std::uint64_t cached_process = 0;
+  // The counts that report_calls() has reported so far, indexed by format_reason.
   std::array<std::uint64_t, format_reasons> reported_calls{};
   std::weak_ptr<queue_connection> connection;
   queue_connection::attachment* file = nullptr;  // valid while the connection lives
 
-  std::atomic<bool> taken = true;
+  std::atomic<bool> taken = true;  // whether a thread has taken this writer from the pool
   pooled_writer* next_of_thread = nullptr;
   pooled_writer* next_in_pool = nullptr;
 };
@@ -53,7 +54,7 @@ class borrowed_writer {
 
  private:
   pooled_writer* writer_;
-  std::uint64_t user_ = 0;  // 0 if the writer is only for this call
+  std::uint64_t user_ = 0;  // identifies the owning thread; 0 for a temporary writer
 };
 
 }  // namespace logchute::detail

@@ -23,13 +23,13 @@ struct registers {
 };
 registers registers_of(const void* context);
 
-// After a call to an address that holds no code, no unwinder can start. So this changes the
-// registers in `context` to their values at the call. undo_step_back() restores them. Returns false
-// if it has changed nothing.
+// A stack unwinder cannot start from an address that holds no code. If the program has called such
+// an address, step_back_to_call() changes the registers in `context` to their values at the call.
+// It returns false if it has changed nothing. undo_step_back() restores the registers.
 bool step_back_to_call(void* context);
 void undo_step_back(void* context, const registers& original);
 
-// Sends SIGALRM to this thread alone after that time. False if the system cannot.
+// Sends SIGALRM to this thread alone after `time`. Returns false if the system cannot do that.
 bool start_thread_timer(std::chrono::seconds time);
 void stop_thread_timer();
 

@@ -11,9 +11,9 @@
 
 namespace logchute::platform {
 
-// Whether running this program again would count as setuid or setgid. The file's setuid and setgid
-// bits count even while its owner runs it, since the program may change its user later. After
-// seteuid(), the system treats any new program as setuid.
+// Whether a new run of this program would count as setuid or setgid. After seteuid(), the system
+// treats any new program as setuid. The file's setuid and setgid bits count even while the file's
+// owner runs the program, since the program may change its user later.
 inline bool exec_would_set_ids() {
   if (::getuid() != ::geteuid() || ::getgid() != ::getegid()) return true;
   struct stat status {};

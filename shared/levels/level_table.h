@@ -54,14 +54,15 @@ class level_table {
   struct contents {
     std::uint32_t generation = 0;
     level_overrides overrides;  // some may have expired
-    bool too_new = false;       // a later release wrote the table, so `overrides` is empty
+    bool too_new = false;       // a newer release wrote the table, so `overrides` is empty
   };
   [[nodiscard]] std::uint32_t generation() const;
   [[nodiscard]] contents read() const;
 
   // For the command ------------------------------------------------------------------------------
 
-  // Returns the overrides that have not expired. Throws if a later release wrote the table.
+  // Returns the overrides that have not expired. Throws if a newer logchute release wrote the
+  // table.
   [[nodiscard]] level_overrides in_force() const;
   // Lets `change` alter the overrides in force. Throws, and changes nothing, if the result does not
   // fit or if another process's edit has not finished by `deadline`.
@@ -77,7 +78,7 @@ class level_table {
 
   // For a listener -------------------------------------------------------------------------------
 
-  // A listener's numbered place in the table, where it writes its answers. An application counts as
+  // A listener's numbered place in the table, which answer() writes to. An application counts as
   // listening for as long as it holds a slot.
   struct slot {
     std::uint32_t number;

@@ -32,8 +32,8 @@ bool settle_pages(char* first, std::size_t size) {
   return ::FlushViewOfFile(first, size) || ::GetLastError() == ERROR_LOCK_VIOLATION;
 }
 
-// All views of one local file show the same bytes. So the file mapping object needs no global name,
-// which would need a privilege.
+// All views of one local file show the same bytes. So the file mapping object needs no global name.
+// Creating such a name would require a privilege.
 mapping::mapping(const file& source, std::uint64_t size, std::uint64_t)
     : size_(static_cast<std::size_t>(size)), accessible_(size_), settled_(storage_steps(size)) {
   if (size > SIZE_MAX / 2) fail("cannot map the queue", {}, ERROR_NOT_ENOUGH_MEMORY);

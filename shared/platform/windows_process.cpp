@@ -8,7 +8,8 @@
 namespace logchute::platform {
 namespace {
 
-// These have no destructors, since an application may log from a static constructor or destructor.
+// These two variables have no destructors, since an application may log from a static constructor
+// or destructor.
 SRWLOCK guard_lock = SRWLOCK_INIT;
 thread_local unsigned guard_depth = 0;
 

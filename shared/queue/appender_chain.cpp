@@ -1,4 +1,4 @@
-// Writes a record that is too large for one block.
+// Writes a record that is too large for one block of the queue.
 #include <array>
 #include <vector>
 

@@ -17,13 +17,14 @@ class block_watch {
   struct watched : block_cursor {
     using block_cursor::block_cursor;
     bool sealed = false;
-    // If this is set, an entry may refer to data that was in the damaged part of the block, such as
-    // the format string that an earlier entry stored.
+    // Whether a part of the block is damaged. If so, an intact entry may refer to data in that
+    // part, such as the format string that an earlier entry stored.
     bool has_damage = false;
     bool grew = true;            // whether it got entries since the last reclaimer::sweep()
     std::uint32_t released = 0;  // how many bytes at the block's start have been delivered
-    // How often the block had been reused when it was found. This count is loaded before the
-    // block's word, so that an observer notices any later reuse.
+    // How often the block had been reused when it was found. An observer (such as `logchute dump`)
+    // uses this count to notice a later reuse. For that to work, the count is loaded before the
+    // block's word.
     std::uint32_t generation = 0;
     std::uint64_t batch = 0;  // the number of the last batch that took entries from the block
 
@@ -42,8 +43,8 @@ class block_watch {
   // The blocks that refresh() has found sealed since the last call.
   std::vector<std::uint32_t> take_newly_sealed() { return std::exchange(newly_sealed_, {}); }
 
-  // Whether the block is known to hold entries, or a part of a large record whose entry has been
-  // seen.
+  // Whether the block is known to be in use. It either holds entries, or holds a part of a large
+  // record that an entry already seen points to.
   [[nodiscard]] bool knows(std::uint32_t block) const {
     return (known_[block / 64] >> block % 64 & 1) != 0;
   }
@@ -57,6 +58,7 @@ class block_watch {
 
   const mapped_queue& queue_;
   bool may_repair_;
+  // One bit for each block, which knows() reads.
   std::vector<std::uint64_t> known_;
   std::unordered_map<std::uint32_t, watched> blocks_;
   std::vector<watched*> unsealed_;

@@ -1,5 +1,5 @@
-// The reading side of a queue: take a batch, deliver it, release it. Only one thread at a time may
-// use a drain.
+// The reading side of a queue. The reader takes a batch of records, delivers it to the outputs, and
+// then releases its space. Only one thread at a time may use a drain.
 #pragma once
 
 #include <chrono>
@@ -41,10 +41,10 @@ class drain {
   // Whether take() has returned every entry that the latest scan of the queue found.
   [[nodiscard]] bool caught_up() const { return scanner_.round_over(); }
 
-  // The addresses of all entries that the last take() went through, even those that it left out of
-  // the batch.
+  // The addresses of all entries that the last take() examined, including entries that it left out
+  // of the batch.
   [[nodiscard]] std::span<const char* const> passed() const { return scanner_.passed(); }
-  // For the records that the reader itself adds to the queue.
+  // Returns the appender through which the reader adds its own records to the queue.
   [[nodiscard]] appender& own_appender() { return announcer_; }
 
   // Whether the last round (one scan of the queue) met a write in progress, whose record a later
@@ -53,7 +53,7 @@ class drain {
   // The value of the ticket counter when the last scan of the queue began. Writers take numbers
   // (tickets) from that counter to order their records.
   [[nodiscard]] std::uint64_t round_ticket() const { return scanner_.round_ticket(); }
-  // The ticket counter at the start of the last scan whose batches have all been taken.
+  // Like round_ticket(), but for the last scan whose batches have all been taken.
   [[nodiscard]] std::uint64_t completed_ticket() const { return completed_.value_or(0); }
 
   // Frees a batch's blocks. Batches are released in the order taken.
@@ -84,14 +84,18 @@ class drain {
   std::optional<platform::byte_lock> lock_;
   scanner scanner_;
   reclaimer reclaimer_;
-  appender announcer_;
+  appender announcer_;  // writes the reader's own records, such as notices of lost records
 
-  std::uint64_t outstanding_ = 0;  // batches taken and not released
-  std::uint32_t wakeups_seen_ = 0;
+  std::uint64_t outstanding_ = 0;   // batches taken and not released
+  std::uint32_t wakeups_seen_ = 0;  // a wait ends when header::wakeups differs from this value
+  // Whether, as the current scan began, the queue had a notice for every record that it had
+  // refused.
   bool round_covers_losses_ = false;
+  // The last values that take() has put in batch::completes and batch::flushes.
   std::optional<std::uint64_t> completed_;
   std::optional<std::uint64_t> flushed_;
   clock::time_point next_sweep_;
+  // When sleep() first met a write in progress since the last batch. Later sleeps grow longer.
   clock::time_point last_news_;
 };
 

@@ -152,9 +152,9 @@ void mapped_queue::test_locks() {
 // the blocks can hold. New records then follow the old records, and no dead writer's id is reused.
 void mapped_queue::notice_reboot() const {
   const std::uint64_t boot = platform::boot_id();
-  // The locks that were held before the reboot must be marked as abandoned. Read them before
+  // The locks that were held before the reboot must be marked as abandoned. Read the locks before
   // comparing the boot ids. Every process stores the new boot id before it takes a lock. So if the
-  // stored id is still old, the values that were read come from before the reboot.
+  // stored id is still old, the lock values that were read come from before the reboot.
   std::vector<std::pair<layout::atomic32*, std::uint32_t>> old_locks;
   const auto note = [&](layout::atomic32& lock) { old_locks.emplace_back(&lock, lock.load()); };
   note(header().carry_lock);

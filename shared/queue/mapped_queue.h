@@ -60,11 +60,10 @@ class mapped_queue {
     return (taken()[index / 64].load(std::memory_order_acquire) >> index % 64 & 1) != 0;
   }
 
-  // How many rows of the block table (one row for each block) this process may always touch. Only
-  // the first blocks (the primary blocks) get storage when the queue is opened. An idle queue gives
-  // the storage of the other blocks' rows back to the system. If this process has failed to
-  // allocate that storage again, it claims only primary blocks, and touches another row only while
-  // that row's block is in use.
+  // How many rows of the block table (one row for each block) this process may always access. This
+  // is normally all rows. But an idle queue frees the storage of some rows, and this process may
+  // have failed to allocate it again. The process then writes only to the first (primary) blocks,
+  // whose rows always have storage. It accesses another row only while that row's block is in use.
   [[nodiscard]] std::uint32_t usable_rows() const { return usable_rows_; }
   [[nodiscard]] bool has_row(std::uint32_t index) const {
     return index < usable_rows_ || (index < geometry_.blocks && is_taken(index));
@@ -80,7 +79,8 @@ class mapped_queue {
     return blocks_ + std::size_t{index} * geometry_.block_size;
   }
   bool back(std::uint32_t first, std::uint32_t count, bool for_writing) const;
-  // Maps the pages of these primary blocks now, if they have storage, to avoid later page faults.
+  // Maps the pages of these blocks now, if they have storage, to avoid later page faults. They must
+  // be primary blocks: the first blocks, which get storage when the queue is opened.
   void map_pages(std::uint32_t first, std::uint32_t count) const;
   // Gives the storage between two offsets in the file back to the system. See storage.h.
   void give_back_storage(std::uint64_t from, std::uint64_t to) const {
@@ -89,9 +89,10 @@ class mapped_queue {
   // Returns the bytes of storage that the file really takes, or 0 in the role of a writer.
   [[nodiscard]] std::uint64_t storage() const { return file_ ? file_->storage() : 0; }
 
-  // Wakes the reader if it sleeps or pauses.
+  // Wakes the reader from any wait: either drain::sleep() or drain::pause().
   void wake_reader() const { wakeup_.notify(); }
-  // Wakes the reader if `ticket`, a value read from header::ticket, shows that the reader sleeps.
+  // Wakes the reader if `ticket` shows that the reader sleeps. `ticket` is a value that was read
+  // from header::ticket, the counter that orders records.
   void wake_if_asleep(std::uint64_t ticket) const {
     if ((ticket & layout::sleep_bit) != 0) [[unlikely]] {
       wake();
@@ -142,13 +143,14 @@ class mapped_queue {
     return reinterpret_cast<T*>(mapping_.data() + offset);
   }
 
-  // Private copies of what the header said when it was checked.
+  // Copies of the header's values, taken when the header was checked. Other processes cannot change
+  // these copies.
   layout::geometry geometry_;
   std::uint32_t checksum_size_;
-  // The number of blocks in the file, which is lower if the file is truncated.
+  // The number of blocks in the file. It is below geometry_.blocks if the file is truncated.
   std::uint32_t present_blocks_;
   std::uint32_t usable_rows_ = geometry_.blocks;
-  std::uint64_t identity_;
+  std::uint64_t identity_;  // a random number that differs between queue files
 
   platform::mapping mapping_;
   layout::block* table_;

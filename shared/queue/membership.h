@@ -20,7 +20,8 @@ class membership {
   ~membership();
 
   // Takes an id for this process. A forked child calls this again, so that its death is detected
-  // separately. If threads share the membership, the caller must hold a fork_guard.
+  // separately. If threads share the membership, the caller must hold a platform::fork_guard (a
+  // process-wide lock that also makes fork() wait).
   layout::owner_id join();
   // Whether the lock that shows this process as alive lasts exactly as long as the process. Call
   // join() first.
@@ -52,7 +53,8 @@ class membership {
   // Clears the mark of a crash that the program has survived, because another signal handler
   // recovered from it. Call this once a second while the program logs.
   void forget_survived_crash();
-  // Gives up the slot, and passes this membership's state to its replacement in a new queue file.
+  // Gives up the slot, and passes this object's state to `successor`, which is this process's
+  // membership in a new queue file.
   void hand_over_to(membership& successor) const;
 
  private:
@@ -80,7 +82,8 @@ class membership {
   std::uint32_t pid_ = 0;  // the process that owns slot_
   layout::owner_id slot_owner_ = 0;
   bool is_child_ = false;
-  bool promised_ = false;
+  bool promised_ = false;  // whether promise_clean_end() has been called
+  // Whether the last call of forget_survived_crash() found a crash marked in the slot.
   std::atomic<bool> crash_was_marked_ = false;
   std::optional<writer_end> previous_end_;
 };

@@ -10,7 +10,8 @@
 namespace logchute {
 
 struct queue_name {
-  // Empty means $LOGCHUTE_QUEUE, else "default". Throws logchute::error for an impossible name.
+  // An empty name means $LOGCHUTE_QUEUE, or "default" if that is not set. Throws logchute::error
+  // for an invalid name.
   explicit queue_name(std::string_view typed);
 
   // Returns text such as `queue "shop"`, for the start of a message.

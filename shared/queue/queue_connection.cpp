@@ -83,7 +83,7 @@ std::shared_ptr<queue_connection> queue_connection::open(const queue_name& name,
   for (const auto& each : all) {
     std::shared_ptr<queue_connection> existing = each.lock();
     if (!existing || !existing->can_share(name, options)) continue;
-    // This throws if the options are impossible.
+    // choose_geometry() is called only to check the options. It throws if they are invalid.
     if (options.limit != 0 || options.block_size != 0) choose_geometry(options);
     existing->check(wait_policy(options));
     if (!existing->latest().queue.still_at_path()) continue;
@@ -157,8 +157,8 @@ void queue_connection::check(const wait_policy& policy) {
     exclusively([&] { move(policy); });
   }
   if (!has_moved_.load(relaxed)) return;
-  // Copy any records left in deleted files. A log call may have been writing during the move, or
-  // the collector may have died since.
+  // Copy any records left in deleted files. A log call may have been writing to the old file during
+  // the move, or that file's collector may have died after the move.
   exclusively([&] {
     attachment& to = latest();
     for (const auto& each : attachments_) {

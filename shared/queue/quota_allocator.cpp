@@ -36,7 +36,7 @@ bool quota_allocator::claim(std::span<std::uint32_t> blocks, layout::owner_id ow
   const auto bytes =
       static_cast<std::int64_t>(std::uint64_t{queue_.geometry().block_size} * blocks.size());
   // Check that the file system has space left. A small error record (reach::spare) skips this
-  // check, and so may use the last of that space.
+  // check, so it may use the space that is otherwise left for other programs.
   if ((how_far == reach::reserve || blocks.size() > queue_.geometry().spare_blocks()) &&
       !file_system_.covers(bytes, [&] { return left_in_file_system(); })) {
     // The file system is nearly full, so claim only blocks that already have storage.

@@ -47,8 +47,8 @@ void reclaimer::sweep() {
   const auto dead = [&](layout::owner_id id) {
     const auto [verdict, is_new] = verdicts.try_emplace(id);
     if (is_new && id >= layout::first_robust_id) {
-      // Writers borrow such an id for one write at a time. If no write is using the id now, this
-      // releases its blocks, and the next sweep frees them.
+      // Writers borrow an id in this range for one write at a time. If no write is using the id
+      // now, take its blocks away from it, so that the next sweep can free them.
       robust_id::disown_if_unused(queue_, id);
     } else if (is_new) {
       verdict->second = !queue_.alive(id);
@@ -121,8 +121,8 @@ void reclaimer::trim_reserve(bool even_if_busy) {
   if (!table_given_back_ && used_reserve_ == 0) table_given_back_ = give_back_reserve_table(queue_);
 }
 
-// Frees the storage of blocks that have never been used. They normally have none, but the kernel
-// allocates storage for the whole mapped file if a writer calls mlockall().
+// Frees the storage of reserve blocks that should have none. The kernel allocates storage for the
+// whole mapped file if a writer calls mlockall().
 void reclaimer::trim_unbacked_blocks() {
   const layout::geometry& geometry = queue_.geometry();
   const auto stray = [&] {

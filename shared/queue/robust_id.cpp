@@ -5,9 +5,9 @@
 namespace logchute {
 namespace {
 
-// Takes away all blocks that `id` owns. A block that it was appending to (leased) becomes open to
-// other writers. A block that it has only claimed passes to the reader, which frees the block
-// unless it is part of a committed large record.
+// Takes away all blocks that `id` owns. A block that the owner was appending to (leased) becomes
+// open to other writers. A block that the owner had only reserved (claimed) passes to the reader.
+// The reader frees that block, unless it is part of a committed large record.
 void disown(const mapped_queue& queue, layout::owner_id id) {
   using layout::block_state;
   for (std::uint32_t block = 0; block < queue.geometry().blocks; ++block) {

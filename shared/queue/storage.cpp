@@ -62,10 +62,10 @@ void give_back_all_storage(const mapped_queue& queue, layout::owner_id owner) {
   queue.header().primary_backed.store(0);  // in case a process opened the queue meanwhile
 }
 
-// Claiming a block cannot keep writers away here, because the claim is stored in the table row that
-// is being freed. So the blocks' taken bits are set instead, which keeps a new writer away from
-// their rows. If this process dies meanwhile, the next reader treats those bits as damage, and
-// clears them.
+// Frees the storage of the reserve blocks' table rows. Claiming the blocks cannot keep writers
+// away, because a claim is stored in the row that is being freed. So this sets the blocks' taken
+// bits instead, and a new writer then skips their rows. If this process dies meanwhile, the next
+// reader treats those bits as damage, and clears them.
 bool give_back_reserve_table(const mapped_queue& queue) {
   const layout::geometry& geometry = queue.geometry();
   const std::uint32_t first = round_up(std::max(geometry.primary_blocks, layout::robust_ids), 64);

@@ -50,7 +50,7 @@ class field_list {
 
   // The finished list takes at most `room` bytes, plus one field that counts the fields left out.
   explicit field_list(std::size_t room = largest) : room_(std::min(room, largest)) {}
-  static constexpr std::size_t largest_count = 48;
+  static constexpr std::size_t largest_count = 48;  // the most bytes that this extra field takes
 
   // A name or a value that is too long is cut, and a value then ends in a marker. If the list is
   // full, the field is only counted.
@@ -70,10 +70,10 @@ class field_list {
 // Whether `value` has the form that the type requires.
 bool is_valid_value(field_type type, std::string_view value);
 
-// The next two functions accept any bytes, and skip invalid fields. So a number always has the form
-// that its type promises. A field's views point into the list or the record. A record's fields come
-// in this order: those of the log call, those of logchute::context scopes, the values of spdlog's
-// MDC, and labels.
+// The next two functions accept any bytes, and skip invalid fields. So a visited value always has
+// the form that its type requires. A field's views point into the list or the record. A record's
+// fields come in this order: those of the log call, those of logchute::context scopes, the values
+// of spdlog's mapped diagnostic context, and those that the collector's `label` option adds.
 void each_field(std::string_view list, function_ref<void(const field&)> visit);
 void each_field(const record& item, function_ref<void(const field&)> visit);
 

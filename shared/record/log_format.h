@@ -71,7 +71,7 @@ struct writer_extra {
 };
 static_assert(sizeof(writer_extra) == 8);
 
-// The optional part (extra) of a log entry that marks it as written by a crash handler.
+// The extra that marks a log entry as written by a crash handler.
 struct crash_extra {
   explicit crash_extra(std::uint32_t of) : cause(of) {}
   extra_header header{extra_tag::crash, sizeof cause};
@@ -88,7 +88,7 @@ struct death_extra {
   std::uint32_t writer;  // the process's writer id in the queue
   std::uint32_t code;    // the signal's number on the system that wrote this, or the exit code
   std::uint32_t count;   // more than 1 in a summary, whose other fields are for the last process
-  kind known;
+  kind known;            // what `code` means
   char signal_name[11];  // padded with zeros
 };
 static_assert(sizeof(death_extra) == 24);

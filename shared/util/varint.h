@@ -1,4 +1,4 @@
-// Variable-length integers (LEB128), which both the journal and protobuf use.
+// Variable-length integers (LEB128). The collector's journal files and protobuf both use them.
 #pragma once
 
 #include <cstdint>

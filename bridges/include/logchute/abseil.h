@@ -31,8 +31,8 @@ class abseil_bridge final : private absl::LogSink {
 
  private:
   void Send(const absl::LogEntry& entry) override {
-    // Abseil sends a fatal message twice: first alone, in case reading the stack crashes, and then
-    // with the stack. So the second record holds only the stack.
+    // Abseil sends a fatal message twice: first without the stack trace, in case reading the stack
+    // crashes, and then with it. For the second message, log only the stack trace.
     absl::string_view text = entry.text_message();
     if (!entry.stacktrace().empty()) {
       text = entry.stacktrace();

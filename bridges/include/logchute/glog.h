@@ -4,7 +4,7 @@
 //   logchute::glog_bridge bridge;   // or name a queue: bridge("shop")
 //   LOG(INFO) << "order " << 42 << " filled";
 //
-// Link logchute::c and glog::glog, from 0.6 on. The bridge leaves glog's own output as it is.
+// Link logchute::c and glog::glog (0.6 or later). The bridge does not change glog's own output.
 #pragma once
 
 #include <glog/logging.h>
@@ -36,7 +36,7 @@ class glog_bridge final : private google::LogSink {
   }
 
  private:
-  using google::LogSink::send;  // glog also has an older form
+  using google::LogSink::send;  // glog also declares an older overload
   void send(google::LogSeverity severity, const char* file, const char* /*short_file*/, int line,
             const google::LogMessageTime& /*time*/, const char* message, size_t size) override {
     to_.write(level_of(severity), file, line, message, size);

@@ -31,7 +31,7 @@ struct own_collector_options : queue_options {
 };
 
 // Starts the copy, unless `queue` has a collector. `arguments` are options of `logchute collect`.
-// From now on, each sink for this queue starts the copy again if it dies. The copy exits after the
+// From now on, if the copy dies, any sink for this queue starts it again. The copy exits after the
 // last process that uses the queue. Any thread may call this.
 //
 // Throws logchute::error if run_collector_if_copy() has not been called, if the program is setuid

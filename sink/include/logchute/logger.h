@@ -4,9 +4,10 @@
 //   auto log = logchute::create_logger("orders");
 //   log->info("order {} filled at {:.2f}", id, price);
 //
-// A call that cannot be left to the collector takes spdlog's usual path to the same sink, and gives
-// the same text in the same order. So does a call through a pointer to spdlog::logger, whose
-// functions are not virtual. For spdlog's macros and free functions, see <logchute/spdlog.h>.
+// A call that the collector cannot format takes spdlog's usual path to the same sink, and gives the
+// same text in the same order. A call through a pointer to spdlog::logger also takes that path,
+// because spdlog's functions are not virtual. For spdlog's macros and free functions, see
+// <logchute/spdlog.h>.
 #pragma once
 
 #include <memory>

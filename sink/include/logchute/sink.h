@@ -45,7 +45,8 @@ struct sink_options : queue_options {
   // If set, this sink's records have the lowest priority on their way to network subscribers.
   bool low_priority = false;
 
-  // Gets the records if the queue cannot be opened. Without it, the constructor throws.
+  // This sink gets the records if the queue cannot be opened. If it is null, the constructor throws
+  // in that case.
   spdlog::sink_ptr fallback;
 
   // Called once for each kind of trouble that the application may want to know about, such as
@@ -144,7 +145,7 @@ class sink final : public spdlog::sinks::sink {
 
   // Identifies this class's layout. Change the value whenever a member changes.
   static constexpr std::uint64_t this_layout = 0x6c6f'6763'6875'0005;
-  static constexpr std::uint64_t no_style = 1;  // no style has this id
+  static constexpr std::uint64_t no_style = 1;  // no line_style (stored pattern) has this id
 
   static std::string_view view(spdlog::string_view_t text) { return {text.data(), text.size()}; }
   static std::int64_t nanoseconds_of(spdlog::log_clock::time_point time) {
@@ -178,7 +179,8 @@ class sink final : public spdlog::sinks::sink {
     return (low_priority_ | caller.low_priority_depth) != 0;
   }
 
-  // Tries the fast path, thread_writer::try_write(), unless the thread has MDC values.
+  // Tries the fast path, thread_writer::try_write(), unless the thread has values in spdlog's
+  // mapped diagnostic context (MDC).
   template <class... Call>
   [[nodiscard]] LOGCHUTE_ALWAYS_INLINE bool try_write(const detail::thread_state& caller,
                                                       const detail::call_site& site,
@@ -196,8 +198,8 @@ class sink final : public spdlog::sinks::sink {
                      view(message.payload));
   }
 
-  // Leaves the call's formatting to the collector. If it cannot, it does nothing and returns the
-  // reason.
+  // Writes the call's format and arguments to the queue, for the collector to format. If that is
+  // not possible, this writes nothing and returns the reason.
   LOGCHUTE_NEVER_INLINE detail::format_reason defer(const detail::log_call& call,
                                                     const detail::typed_format& format,
                                                     const detail::any_arguments& args,
@@ -283,10 +285,12 @@ class sink final : public spdlog::sinks::sink {
   // call reads such a sink's members directly only if this value equals its own this_layout. This
   // must be the first member, so that every release finds it at the same offset.
   const std::uint64_t layout_ = this_layout;
+  // A number that identifies this sink and its pattern. A thread's cached log call is valid only
+  // while this number stays the same.
   std::atomic<std::uint64_t> settings_{detail::settings_of(no_style)};
   unsigned low_priority_;
-  std::atomic<const detail::line_style*> style_{
-      nullptr};                                 // null if the application makes the lines
+  // The pattern that the collector applies, or null if the application must format each line.
+  std::atomic<const detail::line_style*> style_{nullptr};
   std::unique_ptr<detail::log_writer> writer_;  // null while the fallback is in use
   spdlog::sink_ptr fallback_;
   detail::formatters formatters_;

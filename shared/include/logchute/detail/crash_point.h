@@ -1,6 +1,6 @@
-// A crash point is a named place where a test can kill the process. One follows each change to
-// shared state or to a file. A build for the tests stops or kills the process at the point that its
-// environment names. In other builds, the macro does nothing.
+// A crash point is a named place where a test can kill the process. There is a crash point after
+// each change to shared state or to a file. In a build for the tests, the process stops or is
+// killed at the point that an environment variable names. In other builds, the macro does nothing.
 #pragma once
 
 #ifdef LOGCHUTE_CRASH_POINTS

@@ -136,7 +136,8 @@ LOGCHUTE_ALWAYS_INLINE char* put_argument(char* to, Measured value) {
   }
 }
 
-// A call's arguments, ready to be written. Each has gone through measured(), so its size is known.
+// A call's arguments, ready to be written. measured() has turned each C string into a view, so all
+// sizes are known.
 template <class... Measured>
 class argument_pack {
  public:
@@ -169,7 +170,7 @@ LOGCHUTE_ALWAYS_INLINE auto pack_of(Simple... args) {
   return argument_pack<decltype(measured(args))...>(measured(args)...);
 }
 
-// An argument_pack of any types, for code that is not a template.
+// A type-erased reference to an argument_pack, for code that is not a template.
 struct any_arguments {
   template <class Pack>
   explicit any_arguments(const Pack& of)

@@ -40,8 +40,9 @@ template <class Arg>
 using finished_t =
     decltype(finished(std::declval<text_buffer&>(), std::declval<prepared_t<Arg>>()));
 
-// Returns the argument to use if the call must be formatted in the application after all. A custom
-// formatter never runs twice, since it may have used up its argument, such as a stream.
+// Returns the argument to use if the application must format the call itself after prepared() has
+// run. A custom formatter's text is reused, because the formatter must not run twice: it may have
+// consumed its argument, such as a stream.
 template <class Prepared, class Value>
 auto formatted_once([[maybe_unused]] const text_buffer& texts, const Prepared& made,
                     [[maybe_unused]] Value&& value) {

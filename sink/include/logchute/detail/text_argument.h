@@ -1,5 +1,5 @@
-// Arguments of types that the collector does not know. Each becomes an argument_type::text, so that
-// the rest of its call can still be left to the collector.
+// Handles arguments of types that the collector does not know. Each becomes an argument_type::text,
+// so that the collector can still format the rest of the log call.
 //
 // A duration, an optional number, an fmt::join() or a container of simple values (numbers, booleans
 // or strings) is copied as a list of its elements. The text that fmt prints around the elements
@@ -57,8 +57,9 @@ Element sample_element(std::size_t index) {
   }
 }
 
-// Describes a type that can be copied as a list. A specialisation has `element`, each(list, visit),
-// and sample(first, count), which makes a list of `count` sample elements, or as near as possible.
+// Describes a type that can be copied as a list. A specialisation has the type `element`, and two
+// functions. each(list, visit) visits the elements. sample(first, count) makes a list of `count`
+// sample elements, or of the nearest length that the type allows.
 template <class T, class = void>
 struct list_traits {
   using element = not_deferred;
@@ -95,8 +96,8 @@ struct unnamed_range {
 };
 
 // Whether fmt's own formatter prints the container. A custom formatter may expect a certain length,
-// or hide some strings, so it must see each real value and no sample. fmt's formatter is recognised
-// by its size, which is the same for every range of these elements.
+// or hide some strings, so it must be given every real value and never a made-up sample. fmt's
+// formatter is recognised by its size, which is the same for every range of these elements.
 template <class Container, class Element>
 constexpr bool has_default_formatter() {
   if constexpr (is_element<Element>) {
@@ -227,7 +228,8 @@ inline bool needs_no_escape(std::string_view text) {
   return plain;
 }
 
-// Appends a list, whose elements each(visit) supplies. Returns false if fmt must format it instead.
+// Appends a list, whose elements each(visit) supplies. `escaped` says that fmt would escape the
+// list's strings, as it does in a container. Returns false if fmt must format the list instead.
 template <class Each>
 bool append_list(text_buffer& out, const list_head& head, bool escaped, Each each) {
   const std::string_view start = head.bytes();
@@ -281,8 +283,8 @@ bool try_append_list([[maybe_unused]] text_buffer& out, [[maybe_unused]] const T
   }
 }
 
-// Appends the argument as an argument_type::text, printed with `spec`. The spec's data is null if
-// the format does not print the argument.
+// Appends the argument as an argument_type::text, printed with `spec`. `spec.data()` is null if the
+// format string does not print the argument.
 template <class Arg>
 void append_text(text_buffer& out, std::string_view spec, Arg&& arg) {
   const std::size_t start = out.size();

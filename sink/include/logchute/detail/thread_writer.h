@@ -1,8 +1,9 @@
-// The fast path of a log call. A thread remembers the calls that it has made (call_cache.h), so a
-// repeated call only finds itself in that cache, and copies its time and its arguments.
+// The fast path of a log call. Each thread keeps a cache of the log calls that it has made
+// (call_cache.h). A repeated call only looks up its cache entry, and copies its time and its
+// arguments into the queue.
 //
-// This is in a header so that a log call can inline it. When the fast path declines a call,
-// log_writer writes the record and updates the cache.
+// This code is in a header so that a log call can inline it. When the fast path cannot handle a
+// call, log_writer writes the record and updates the cache.
 #pragma once
 
 #include <array>
@@ -44,9 +45,9 @@ struct thread_writer {
                           (is_given && known.thread != other_thread))) {
       return false;
     }
-    // Packing measures the length of each C string. That is safe only after the cache hit, which
-    // shows that the format does not print a `const char*` as an address. Such a pointer need not
-    // point to a string.
+    // pack_of() measures the length of each C string. A `const char*` that the format prints as an
+    // address need not point to a string, so measuring it would be unsafe. The cache hit above
+    // shows that this call has no such argument.
     const auto args = pack_of(values...);
     std::size_t size = sizeof(std::uint64_t) + args.size();
     if (LOGCHUTE_UNLIKELY(!block.has_room(size) || --calls_before_report == 0)) return false;
@@ -84,13 +85,14 @@ struct thread_writer {
     return true;
   }
 
-  // Identifies the thread that uses this writer. It is 0 during a call, so that a signal handler
-  // that logs leaves the unfinished record alone.
+  // Identifies the thread that uses this writer. It is 0 during a log call, so that a signal
+  // handler that logs cannot use the writer and overwrite the unfinished record.
   std::atomic<std::uint64_t> user{0};
-  kept_block block;
+  kept_block block;  // the block of the queue that this thread keeps between log calls
   quick_clock<> clock;
-  // For `logchute stat`: calls that have not been reported yet, by format_reason.
+  // Counts down the log calls until the slow path next reports `calls` for `logchute stat`.
   std::uint32_t calls_before_report = 1;
+  // The numbers of log calls that have not been reported yet, indexed by format_reason.
   std::array<std::uint32_t, format_reasons> calls{};
   call_cache cache;
 };
@@ -101,9 +103,10 @@ class formatted_call;
 struct thread_state {
   thread_writer* writer;  // the writer that this thread used last, or null
   std::uint64_t user;     // the value of thread_writer::user while this thread owns that writer
-  unsigned low_priority_depth;
-  // These two describe the call that spdlog is about to give to the sink: why the application has
-  // formatted it, and its format and arguments, if they are known.
+  unsigned low_priority_depth;  // how many logchute::low_priority scopes the thread is in
+  // The next two members describe the call that spdlog is about to give to the sink. `reason` says
+  // why the application has formatted the call. `formatted` has its format and arguments, or is
+  // null.
   format_reason reason;
   formatted_call* formatted;
   context_chain context;
