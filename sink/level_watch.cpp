@@ -32,7 +32,9 @@ struct all_listeners {
   // at exit, which destroys the registry.
   logchute::gate gate;
   changed_loggers changed;
-  std::set<std::uint64_t> counted_in;  // the queues in which this process counts as listening
+  // `logchute level` reports how many processes listen, so only one listener of a process registers
+  // in a queue. This holds the identity of each queue in which one has done so.
+  std::set<std::uint64_t> counted_in;
 
   // The instance is never destroyed, since a static listener may still use it at exit. It is not
   // created by a local static's initialiser, because the compiler holds a lock while such an

@@ -24,7 +24,8 @@ struct flag_padding {
 
 class line_template {
  public:
-  // Accepts any pattern. An empty pattern means spdlog's default.
+  // Builds the template from the spdlog pattern that `call` holds, or from spdlog's default pattern
+  // if that is empty. Every pattern is supported.
   void prepare(const defined_call& call);
 
   // Whether put_around() may be used: the line has the message exactly once, without padding.

@@ -14,8 +14,9 @@ class history_source : public batch_source {
   // `advice` is appended to the text that explains a gap.
   explicit history_source(const history::snapshot& from, std::string advice = "");
 
-  // After a search for the last N records, returns a cursor just before the earliest match. If
-  // history dropped a batch meanwhile, returns the snapshot's start, so that the gap is counted.
+  // After a search for the last N records, returns a cursor just before the earliest match. If a
+  // batch was freed before it could be searched, returns the start of the snapshot instead. A
+  // subscriber that starts there is told how many records are gone, since some may have matched.
   [[nodiscard]] const cursor& before_matches() const { return before_matches_; }
 
   void seek(const filter& matching, const read_request& request) override;
