@@ -11,7 +11,7 @@ constexpr std::size_t most_words = 64;
 constexpr std::size_t hex_digits_in_number = 16;
 
 // The kinds of character, as bits, so that one number says what a word contains.
-constexpr unsigned is_digit = 1, is_lower_hex = 2, is_upper_hex = 4, is_other_letter = 8;
+constexpr std::uint8_t is_digit = 1, is_lower_hex = 2, is_upper_hex = 4, is_other_letter = 8;
 constexpr auto character_kinds = [] {
   std::array<std::uint8_t, 256> kinds{};
   for (std::size_t i = 0; i < 26; ++i) {

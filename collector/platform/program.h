@@ -7,11 +7,11 @@
 
 namespace logchute::platform {
 
-using program = int (*)(const std::vector<std::string>& arguments);
+using program_body = int (*)(const std::vector<std::string>& arguments);
 
 // Call this from main(). It runs `body` with the arguments in UTF-8, and runs it as a service if
 // Windows started this process as a service.
-int run_program(int count, char** values, program body);
+int run_program(int count, char** values, program_body body);
 
 enum class readiness : std::uint8_t { ready, reloading, stopping };
 

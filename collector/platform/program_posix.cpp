@@ -16,7 +16,7 @@
 
 namespace logchute::platform {
 
-int run_program(int count, char** values, program body) {
+int run_program(int count, char** values, program_body body) {
 #ifdef __GLIBC__
   // Buffers of a few MiB are freed and allocated again for each batch. By default, glibc returns
   // them to the system, and the page faults that follow cost more than the work on the records.

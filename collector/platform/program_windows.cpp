@@ -12,7 +12,7 @@ namespace logchute::platform {
 namespace {
 
 wchar_t service_name[] = L"logchute";  // ignored by Windows if a process has only one service
-program service_body = nullptr;
+program_body service_body = nullptr;
 std::atomic<SERVICE_STATUS_HANDLE> service_handle = nullptr;
 
 void set_service_state(DWORD state, int exit_status = 0) {
@@ -74,7 +74,7 @@ bool may_be_service() {
 }  // namespace
 
 // If this process is not a service, StartServiceCtrlDispatcherW() fails at once.
-int run_program(int, char**, program body) {
+int run_program(int, char**, program_body body) {
   service_body = body;
   const SERVICE_TABLE_ENTRYW services[] = {{service_name, serve}, {}};
   if (may_be_service() && ::StartServiceCtrlDispatcherW(services)) return 0;

@@ -8,7 +8,8 @@
 
 namespace logchute::crash {
 
-constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
+inline constexpr std::array fatal_signals{SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
+                                          SIGABRT, SIGTRAP, SIGSYS};
 
 // If this thread is running a step of a crash report inside run_guarded(), this jumps out of the
 // step and does not return.
